@@ -1,0 +1,24 @@
+"""Failures that a user can act on. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ReviewError(Exception):
+    """The work failed for an expected reason: shown as one line, never as a traceback."""
+
+    exit_status = 1
+
+
+class UsageError(ReviewError):
+    """The command, an input or a configuration file is wrong."""
+
+    exit_status = 2
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A closing sentence for an error about an unknown name."""
+    names = sorted(known)
+    if close := get_close_matches(word.lower(), names, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(names)}." if names else ""
