@@ -1,0 +1,3 @@
+ALTER TABLE payments DROP COLUMN reference;
+
+CREATE INDEX payments_customer_id ON payments (customer_id);
