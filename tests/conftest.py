@@ -1,0 +1,60 @@
+"""Fixtures for the whole suite. The classes behind them are documented in tests/fakes/."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fakes.cli import Cli
+from tests.fakes.model import ScriptedModel
+from tests.fakes.process import SHARED
+from tests.fakes.repo import LocalRepo
+
+AMBIENT_PREFIXES = (
+    *("CODE_REVIEW_AGENT_", "GITHUB_", "GH_", "INPUT_", "ACTIONS_"),
+    *("ANTHROPIC_", "OPENAI_", "AZURE_", "AWS_", "GEMINI_", "OLLAMA_"),
+)
+AMBIENT_SUFFIXES = ("_API_KEY", "_API_BASE")
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_settings(monkeypatch: pytest.MonkeyPatch) -> None:
+    """No test sees the developer's keys or the runner's variables."""
+    for name in list(os.environ):
+        if name.startswith(AMBIENT_PREFIXES) or name.endswith(AMBIENT_SUFFIXES):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def shared() -> Path:
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED
+
+
+@pytest.fixture
+def repo(tmp_path: Path) -> LocalRepo:
+    return LocalRepo(tmp_path / "repo")
+
+
+@pytest.fixture
+def model() -> Iterator[ScriptedModel]:
+    with ScriptedModel() as server:
+        yield server
+    assert not server.crashes, "\n".join(server.crashes)
+
+
+@pytest.fixture
+def cli(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cli]:
+    """The command line, pointed at `model` and `github` if the test uses them."""
+    with Cli(tmp_path_factory.mktemp("cli")) as runner:
+        for fake in {"model", "github"}.intersection(request.fixturenames):
+            runner.env.update(request.getfixturevalue(fake).env())
+        yield runner
