@@ -16,6 +16,14 @@ class UsageError(ReviewError):
     exit_status = 2
 
 
+class Stopped(ReviewError):
+    """No more work may start: the budget or the time is spent, or the review was cancelled."""
+
+    def __init__(self, reason: str, *, cancelled: bool = False) -> None:
+        super().__init__(reason)
+        self.cancelled = cancelled
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A closing sentence for an error about an unknown name."""
     names = sorted(known)

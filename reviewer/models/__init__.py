@@ -1,0 +1,1 @@
+"""Calls to models: the tool loop, retries and the budget."""

@@ -1,0 +1,84 @@
+"""Masks our own secrets, and credentials of a well-known shape, in whatever leaves the process."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+MASK = "[masked]"
+SHORTEST_SECRET = 8  # masking a dummy key such as "x" would shred every text
+
+
+class Shape(NamedTuple):
+    name: str
+    pattern: re.Pattern[str]
+
+
+def _shape(name: str, prefix: str, body: str) -> Shape:
+    # A literal start lets the engine skip ahead, which keeps megabytes of prompts cheap to scan.
+    return Shape(name, re.compile(f"{prefix}(?P<secret>{body})"))
+
+
+SHAPES = (
+    _shape("GitHub token", "gh[pousr]_", "[A-Za-z0-9]{36,255}"),
+    _shape("GitHub token", "github_pat_", "[A-Za-z0-9_]{60,255}"),
+    _shape("GitLab token", "glpat-", "[A-Za-z0-9_-]{20,255}"),
+    _shape("AWS access key", "A[KS]IA", r"[A-Z0-9]{16}\b"),
+    _shape("Anthropic API key", "sk-ant-", "[A-Za-z0-9_-]{32,255}"),
+    _shape("OpenAI API key", "sk-(?:proj|svcacct|admin)-", "[A-Za-z0-9_-]{32,255}"),
+    _shape("OpenAI API key", "sk-", "[A-Za-z0-9]{20}T3BlbkFJ[A-Za-z0-9]{20}"),
+    _shape("Google API key", "AIza", "[A-Za-z0-9_-]{35}"),
+    _shape("Slack token", "xox[abprs]-", "[0-9]{6,15}-[A-Za-z0-9-]{16,255}"),
+    _shape("Stripe live key", "k_live_(?<=[sr]k_live_)", "[A-Za-z0-9]{20,255}"),
+    _shape("npm token", "npm_", r"[A-Za-z0-9]{36}\b"),
+    _shape("PyPI token", "pypi-AgE", "[A-Za-z0-9_-]{50,500}"),
+)
+# The body may be quoted, escaped or numbered as in a diff, so each long run of base64 is masked where it stands.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
+    r"(?P<secret>(?:[\s\S]{0,120}?[A-Za-z0-9+/=]{40,}+)(?:[^A-Za-z]{0,24}+(?:n[^A-Za-z]{0,24}+)?[A-Za-z0-9+/=]{16,}+)*)"
+)
+_BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{14,}")
+_secrets: set[str] = set()
+
+
+class Credential(NamedTuple):
+    name: str
+    start: int
+    secret: str
+
+
+def remember_secret(secret: str | None) -> None:
+    if secret and len(secret) >= SHORTEST_SECRET:
+        _secrets.add(secret)
+
+
+def find_credentials(text: str) -> Iterator[Credential]:
+    for name, pattern in (*SHAPES, Shape("private key", _PRIVATE_KEY)):
+        for match in pattern.finditer(text):
+            yield Credential(name, match.start(), match["secret"])
+
+
+def redact(text: str) -> str:
+    """The text with every secret masked. Its line count never changes."""
+    if len(text) < SHORTEST_SECRET:
+        return text
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    for shape in SHAPES:
+        text = shape.pattern.sub(lambda match: _prefix(match) + MASK, text)
+    return _PRIVATE_KEY.sub(lambda match: _prefix(match) + _BASE64_RUN.sub(MASK, match["secret"]), text)
+
+
+def redact_tree(value: Any) -> Any:
+    """A copy of JSON-like data that is masked and can be encoded: a model may send half of a surrogate pair."""
+    if isinstance(value, str):
+        return redact(value if value.isascii() else value.encode(errors="replace").decode())
+    if isinstance(value, dict):
+        return {redact_tree(key): redact_tree(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redact_tree(item) for item in value]
+    return value
+
+
+def _prefix(match: re.Match[str]) -> str:
+    return match.string[match.start() : match.start("secret")]

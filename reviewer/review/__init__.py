@@ -1,0 +1,1 @@
+"""The pipeline. It is handed everything that it touches."""

@@ -1,0 +1,85 @@
+"""Saved runs on disk: `HOME/runs/OWNER/REPO/NUMBER/*.json`."""
+
+import json
+import os
+import re
+import secrets
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from reviewer.errors import ReviewError, UsageError
+from reviewer.runs.run import FORMAT, Run
+from reviewer.text import decode_saved
+
+
+def save_run(run: Run, home: Path) -> Path:
+    name = f"{run.trace.started_at:%Y%m%dT%H%M%S.%f}-{_safe(run.change.head[:8])}.json"
+    file = _folder(home, run.change.repository, run.change.number or run.change.kind) / name
+    prepare_home(home)
+    write_atomically(file, run.model_dump_json())
+    return file
+
+
+def prepare_home(home: Path) -> None:
+    """A home that we create ignores itself in git. A folder with other things in it is left alone."""
+    if not home.exists() or (home.is_dir() and not any(home.iterdir())):
+        write_atomically(home / ".gitignore", "*\n")
+
+
+def write_atomically(file: Path, text: str) -> None:
+    """A kill or a full disk leaves the old file, or none, but never half of one."""
+    partial = file.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("x", encoding="utf-8", newline="") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ReviewError(
+            f"could not write {file}: {error.strerror}. Free some space or choose another place."
+        ) from error
+
+
+def parse_run(data: bytes, name: str) -> Run:
+    try:
+        fields = json.loads(decode_saved(data, name))
+        written = fields.get("format") if isinstance(fields, dict) else None
+        if isinstance(written, int) and written > FORMAT:
+            raise UsageError(f"{name} has format {written}, from a newer release. Upgrade code-review-agent.")
+        return Run.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the top level"
+        raise UsageError(
+            f"{name} is not a saved run ({where}: {problem['msg']}). Name a file that `review` wrote."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{name} is not valid JSON ({error}). Name a file that `review` wrote.") from error
+
+
+def load_run(file: Path) -> Run:
+    try:
+        return parse_run(file.read_bytes(), str(file))
+    except OSError as error:
+        raise UsageError(f"could not read {file}: {error.strerror}. Name a file that `review` wrote.") from error
+
+
+def saved_runs(home: Path, repository: str | None = None, number: int | None = None) -> list[Path]:
+    """The saved runs of one pull request, or all of them, newest first."""
+    folder = _folder(home, repository, number) if repository and number else home / "runs"
+    return sorted(folder.rglob("*.json"), key=lambda file: file.name, reverse=True)
+
+
+def _folder(home: Path, repository: str, number: int | str) -> Path:
+    owner, _, name = repository.partition("/")
+    return home / "runs" / _safe(owner) / _safe(name) / str(number)
+
+
+def _safe(part: str) -> str:
+    return re.sub(r"[^\w.-]|^\.+$", "_", part) or "_"
