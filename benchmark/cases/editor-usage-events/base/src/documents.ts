@@ -1,0 +1,4 @@
+export interface Documents {
+  /** Resolves with the new revision number. */
+  write(id: string, text: string): Promise<number>;
+}

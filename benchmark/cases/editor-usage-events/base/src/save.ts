@@ -1,0 +1,8 @@
+import type { Documents } from "./documents";
+import type { Usage } from "./usage";
+
+export async function save(documents: Documents, usage: Usage, id: string, text: string): Promise<number> {
+  const revision = await documents.write(id, text);
+  await usage.record("document_saved");
+  return revision;
+}

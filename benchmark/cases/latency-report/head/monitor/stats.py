@@ -1,0 +1,9 @@
+def median(samples: list[float]) -> float:
+    middle = len(samples) // 2
+    if len(samples) % 2:
+        return samples[middle]
+    return (samples[middle - 1] + samples[middle]) / 2
+
+
+def slowest(samples: list[float]) -> float:
+    return max(samples)

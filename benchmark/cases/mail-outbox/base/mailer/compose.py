@@ -1,0 +1,12 @@
+from email.message import EmailMessage
+
+SENDER = "notifications@example.com"
+
+
+def compose(to: str, subject: str, text: str) -> EmailMessage:
+    message = EmailMessage()
+    message["From"] = SENDER
+    message["To"] = to
+    message["Subject"] = subject
+    message.set_content(text)
+    return message

@@ -1,0 +1,5 @@
+export interface Member {
+  displayName: string;
+  bio?: string;
+  location?: string;
+}

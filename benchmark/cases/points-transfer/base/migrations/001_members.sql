@@ -1,0 +1,5 @@
+-- SQLite
+CREATE TABLE members (
+    id INTEGER PRIMARY KEY,
+    points INTEGER NOT NULL CHECK (points BETWEEN 0 AND 1000000)
+);

@@ -1,0 +1,9 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class Project:
+    id: int
+    owner_id: int
+    name: str
+    archived: bool = False

@@ -1,0 +1,4 @@
+export interface Run {
+  startedAt: Date;
+  metres: number;
+}

@@ -1,0 +1,3 @@
+export function now(): number {
+  return Math.floor(Date.now() / 1000);
+}

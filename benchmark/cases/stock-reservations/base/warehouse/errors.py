@@ -1,0 +1,6 @@
+class Invalid(Exception):
+    pass
+
+
+class OutOfStock(Exception):
+    pass

@@ -1,0 +1,12 @@
+from warehouse.errors import Invalid
+
+
+def reservation_form(data: dict) -> tuple[str, int]:
+    sku, quantity = data.get("sku"), data.get("quantity")
+    if not isinstance(sku, str):
+        raise Invalid("sku: expected text")
+    if type(quantity) is not int:
+        raise Invalid("quantity: expected a whole number")
+    if quantity < 1:
+        raise Invalid("quantity: must be at least 1")
+    return sku, quantity

@@ -1,0 +1,4 @@
+export interface Task {
+  title: string;
+  notes: string;
+}
