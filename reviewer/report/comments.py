@@ -1,0 +1,110 @@
+"""A finding, and the review that holds it, as GitHub markdown."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+from reviewer.change.model import Change
+from reviewer.redaction import MASK
+from reviewer.report import wording
+from reviewer.report.safe import code, fence, inline, language_of, prose, visible
+from reviewer.runs.findings import Evidence, Finding, Proof
+from reviewer.runs.run import Run
+from reviewer.text import clip, split_lines
+
+MAX_COMMENT = 30_000
+MAX_URL = 600
+MAX_ITEMS = 6  # of evidence, edits or scratch files
+
+
+def comment(run: Run, finding: Finding, *, suggestion: bool = True) -> str:
+    """With `suggestion`, it is to stand on its line; without, it names its place and shows its edits as a diff."""
+    room = 8_000  # for any one text; escaping can multiply a length, so measure the result
+    while len(text := "\n\n".join(filter(None, _parts(run, finding, suggestion, room)))) >= MAX_COMMENT:
+        room //= 2
+    return text
+
+
+def review_body(run: Run, inline: bool) -> str:
+    """With `inline` false, the caller appends the comments."""
+    counts = f" ({wording.by_severity(run.findings)})" if run.findings else ""
+    sentences = [f"**{wording.headline(run)}**{counts}.", wording.what_was_read(run)]
+    if run.keyless:
+        sentences.append(wording.KEYLESS)
+    if not inline:
+        sentences.append("The findings are below, as they could not be placed on their lines.")
+    partial = f"\n\n{prose(clip(f'This review is partial: {run.reason}', 600))}" if run.status == "partial" else ""
+    return " ".join(sentences) + (partial if run.reason else "")
+
+
+def place(change: Change, at: Finding | Evidence) -> str:
+    """A link to the line at its pinned commit. A team's rule is read at a commit that the run doesn't name."""
+    label = code(f"{clip(at.path, 200)}:{at.line}")
+    path, commit, note = at.path, change.head, ""
+    if at.side == "base":
+        path = next((file.base_path for file in change.files if file.path == at.path), at.path)
+        commit, note = change.base, " (before the change)"
+    url = f"{change.web_url}/blob/{commit}/{quote(visible(path))}#L{at.line}"
+    linked = change.web_url and at.side != "trusted" and len(url) <= MAX_URL and ".." not in path.split("/")
+    return (f"[{label}]({url})" if linked else label) + note
+
+
+def folded(title: str, *blocks: str) -> str:
+    """`title` is HTML, so it must be the caller's own words."""
+    return "\n\n".join([f"<details><summary>{title}</summary>", *filter(None, blocks), "</details>"])
+
+
+def _parts(run: Run, finding: Finding, on_its_line: bool, room: int) -> Iterator[str]:
+    yield f"**{finding.severity.capitalize()}: {inline(clip(finding.title.strip() or 'untitled', min(room, 300)))}**"
+    if not on_its_line:
+        yield place(run.change, finding)
+    yield prose(clip(finding.failure, room))
+    if finding.evidence:
+        yield "**Evidence**"
+        yield "\n".join(
+            f"- {place(run.change, item)} {code(clip(_first_line(item.quote), min(room, 160)))}"
+            for item in finding.evidence[:MAX_ITEMS]
+        )
+    if fix := prose(clip(finding.fix, room)):
+        yield f"**Fix:** {fix}" if fix[0].isalpha() else f"**Fix**\n\n{fix}"
+    yield (_suggestion(finding, room) if on_its_line else "") or _edits(finding, room)
+    note = inline(clip(wording.proof_note(finding), min(room, 600)))
+    yield folded(note, *_repro(finding.proof, room)) if finding.proof.status == "verified" else note
+    credits = [inline(clip(finding.specialist, 80)), f"id {code(clip(finding.id, 80))}" if finding.id else ""]
+    if finding.confidence == "medium":
+        credits.insert(1, "medium confidence")
+    yield f"<sub>{' · '.join(filter(None, credits))}</sub>"
+
+
+def _first_line(text: str) -> str:
+    first, *rest = split_lines(text.strip()) or [""]
+    return first.strip() + (" …" if rest else "")
+
+
+def _suggestion(finding: Finding, room: int) -> str:
+    """One click commits the block, so it is offered whole and unaltered, or not at all."""
+    if not finding.suggestion or finding.side != "head":
+        return ""
+    text = finding.suggestion.text.replace("\r\n", "\n")
+    block = fence(text, "suggestion")
+    return block if len(text) <= room and text in block and MASK not in text else ""
+
+
+def _edits(finding: Finding, room: int) -> str:
+    lines = []
+    for edit in finding.edits:
+        lines.append(f"@@ {edit.path} @@")
+        lines += [sign + line for sign, text in (("-", edit.old), ("+", edit.new)) for line in split_lines(text)]
+    return fence(clip("\n".join(lines), room), "diff") if lines else ""
+
+
+def _repro(proof: Proof, room: int) -> Iterator[str]:
+    for file in proof.repro.files[:MAX_ITEMS] if proof.repro else []:
+        yield f"Save as {code(clip(file.path, 200))}:"
+        yield fence(clip(file.content, room), language_of(PurePosixPath(file.path).suffix[1:]))
+    if proof.command:
+        yield "Run:"
+        yield fence(clip(proof.command, room), "sh")
+    if output := proof.output.strip("\n"):
+        yield "With this change it fails:"
+        yield fence(output if len(output) <= room else "…" + output[-room:], "text")  # a failure is at the end

@@ -1,0 +1,152 @@
+"""A run as GitHub markdown: the job summary here, and the posted review from `comments`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from reviewer.report import wording
+from reviewer.report.comments import comment, folded, place, review_body
+from reviewer.report.safe import cell, code, fence, inline, prose, visible
+from reviewer.runs.findings import GENERAL, Finding
+from reviewer.runs.run import Run
+from reviewer.runs.trace import Step
+from reviewer.text import clip, one_line, plural
+
+__all__ = ["comment", "review_body", "summary"]
+
+# GitHub drops a summary of over 1 MiB whole. These bytes, for one list and for all, keep it well under.
+LIST_BYTES = 130_000
+SUMMARY_BYTES = 1_000_000
+FOLD_AFTER = 10  # lines
+
+
+def summary(run: Run, remarks: Sequence[str] = ()) -> str:
+    """`remarks` are the front door's own sentences, such as what happened to the post."""
+    sections = (
+        _opening(run, remarks),
+        _findings(run),
+        _earlier(run),
+        _section("Advisories", [_advisory(run, finding) for finding in run.advisories]),
+        _areas(run),
+        _section("Specialists", [f"- **{_text(n)}**: {_text(s)}" for n, s in wording.specialist_lines(run).items()]),
+        _section("Held back", [f"- {_brief(run, h.finding)}<br>{_text(wording.why_held(h))}" for h in run.suppressed]),
+        _section(
+            "Not read", [f"- {code(p)} {_text(why)}" for why, paths in wording.unread(run).items() for p in paths]
+        ),
+        _checks(run),
+        _section("Notices", [f"- {_text(notice)}" for notice in run.notices]),
+        _about(run),
+    )
+    return _fit(filter(None, sections), "\n\n", SUMMARY_BYTES) + "\n"
+
+
+def _text(text: str) -> str:
+    return inline(clip(text, 600))
+
+
+def _fit(items: Iterable[str], joint: str = "\n", room: int = LIST_BYTES) -> str:
+    """Whole items only: a cut one could leave a code block open, and the rest would become markup."""
+    kept, left_out = [], 0
+    for item in items:
+        size = len(item.encode()) + len(joint)
+        if size <= room:
+            kept.append(item)
+            room -= size
+        else:
+            left_out += 1
+    return joint.join(kept) + (f"\n\n… and {left_out:,} more, in the saved run." if left_out else "")
+
+
+def _section(title: str, lines: list[str]) -> str:
+    if not lines:
+        return ""
+    body = _fit(lines)
+    return f"### {title}\n\n" + (folded(f"Show all {len(lines):,}", body) if len(lines) > FOLD_AFTER else body)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Its lines. Each cell is markdown already."""
+    for row in (heads, ["---"] * len(heads), *rows):
+        yield f"| {' | '.join(map(cell, row))} |"
+
+
+def _opening(run: Run, remarks: Sequence[str]) -> str:
+    change = run.change
+    commits = f" · {code(change.base[:12])} → {code(change.head[:12])}" if change.head else ""
+    parts = [
+        f"## {wording.headline(run)}",
+        f"Status: **{run.status}** · Verdict: **{run.verdict}**",
+        prose(clip(run.reason or "", 4_000)),
+        f"**{wording.KEYLESS}**" if run.keyless and wording.ended(run) else "",
+        *map(_text, remarks),
+        wording.what_was_read(run) if run.coverage else "",
+        f"<sub>{code(clip(wording.subject(run), 200))} {_text(change.title)}{commits}</sub>",
+    ]
+    return _fit(filter(None, parts), "\n\n")
+
+
+def _findings(run: Run) -> str:
+    comments = (comment(run, finding, suggestion=False) for finding in run.findings)
+    return "### Findings\n\n" + _fit(comments, "\n\n---\n\n", 2 * LIST_BYTES) if run.findings else ""
+
+
+def _brief(run: Run, finding: Finding) -> str:
+    return f"**{finding.severity.capitalize()}:** {_text(finding.title)} · {place(run.change, finding)}"
+
+
+def _advisory(run: Run, finding: Finding) -> str:
+    return f"- {_brief(run, finding)} · {_text(finding.specialist)}<br>{_text(f'{finding.failure} {finding.fix}')}"
+
+
+def _earlier(run: Run) -> str:
+    still_open = [f"- {_brief(run, finding)} · id {code(finding.id)}" for finding in run.carried]
+    # A fixed finding's line number belongs to an older commit, so it gets no link.
+    fixed = [f"- {_text(finding.title)} · {code(finding.path)}" for finding in wording.fixed_findings(run)]
+    return "\n\n".join(filter(None, [_section("Still open from earlier runs", still_open), _section("Fixed", fixed)]))
+
+
+def _areas(run: Run) -> str:
+    if all(area.name == GENERAL for area in run.areas):
+        return ""
+    capped = [held.finding for held in run.suppressed if held.reason == "over-limit"]
+    findings = [*run.findings, *run.carried, *capped, *run.advisories]
+    blocks = []
+    for area in run.areas:
+        lines = [f"- {_brief(run, finding)}" for finding in findings if finding.area == area.name]
+        verdict = "advisory, outside the verdict" if area.advisory else area.verdict
+        blocks.append(f"#### {_text(area.name)}: {verdict}\n\n{_fit(lines, room=LIST_BYTES // 8) or 'No findings.'}")
+    return "### Areas\n\n" + _fit(blocks, "\n\n")
+
+
+def _checks(run: Run) -> str:
+    if not run.checks:
+        return ""
+    rows = [(code(c.package or "."), _text(c.name), code(c.command), c.state.replace("-", " ")) for c in run.checks]
+    details = [
+        f"{_text(check.name)} in {code(check.package or '.')}:\n\n{fence(clip(check.detail, 4_000), 'text')}"
+        for check in run.checks
+        if check.detail and check.state != "passed"
+    ]
+    listed = "### Project checks\n\n" + _fit(table(("Package", "Check", "Command", "Result"), rows))
+    return listed + ("\n\n" + folded("Details", _fit(details, "\n\n")) if details else "")
+
+
+def _about(run: Run) -> str:
+    named = {"Models": wording.models(run), "Guidance": run.guidance, "Playbooks": list(run.playbooks)}
+    facts = [f"- **Cost:** {wording.spending(run.usage)}, in {wording.duration(wording.seconds_of(run.trace, run))}"]
+    facts += [f"- **{label}:** {', '.join(map(code, names))}" for label, names in named.items() if names]
+    rows = [(code(setting.name), code(setting.value), _text(setting.source)) for setting in run.settings]
+    settings = folded("Settings", _fit(table(("Setting", "Value", "From"), rows))) if rows else ""
+    steps = list(_tree(run, run.trace))
+    trace = folded(f"Trace: {plural(len(steps), 'step')}", fence(_fit(steps), "text"))
+    return "\n\n".join(filter(None, ["### This run", _fit(facts), settings, trace]))
+
+
+def _tree(run: Run, step: Step, lead: str = "", indent: str = "") -> Iterator[str]:
+    usage = step.total()
+    facts = [step.status, wording.duration(wording.seconds_of(step, run))]
+    facts += [plural(usage.calls, "call"), wording.dollars(usage.cost)] if usage.calls else []
+    facts += [plural(len(step.tool_calls), "tool call")] if step.tool_calls else []
+    error = f": {clip(step.error, 200)}" if step.error else ""
+    yield lead + one_line(visible(f"{clip(step.name, 200)} ({', '.join(facts)}){error}"))
+    for child in step.children:
+        last = child is step.children[-1]
+        yield from _tree(run, child, indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
