@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 MASK = "[masked]"
+PRIVATE_KEY = "private key"
 SHORTEST_SECRET = 8  # masking a dummy key such as "x" would shred every text
 
 
@@ -53,7 +54,7 @@ def remember_secret(secret: str | None) -> None:
 
 
 def find_credentials(text: str) -> Iterator[Credential]:
-    for name, pattern in (*SHAPES, Shape("private key", _PRIVATE_KEY)):
+    for name, pattern in (*SHAPES, Shape(PRIVATE_KEY, _PRIVATE_KEY)):
         for match in pattern.finditer(text):
             yield Credential(name, match.start(), match["secret"])
 

@@ -1,0 +1,103 @@
+"""What the checks share: places, quotes, and which files are wrong on purpose."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reviewer.change.diff import Side
+from reviewer.change.model import Change, ChangedFile
+from reviewer.change.repository import Repository
+from reviewer.redaction import find_credentials
+from reviewer.runs.findings import Evidence, Finding
+from reviewer.text import plural, split_lines
+
+LONGEST_QUOTE = 200
+MOST_SEARCH_TERMS = 40  # git searches once a term, so past this it is quicker to read every file once
+_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|testing|specs?|e2e)(?:[/_.-]|$)", re.IGNORECASE)
+_SAMPLE_FOLDER = re.compile(
+    r"(?:^|/)_*(?:\w*fixtures?|test[-_]?(?:data|cases|files)|snapshots?|corpus|golden|templates?|snippets)_*/|\{\{|"
+    r"(?:^|/)_*(?:tests?|testing|specs?|benchmarks?)_*/(?:.*/)?(?:data|cases|inputs?|samples?|resources|functional)/",
+    re.IGNORECASE,
+)
+_BROKEN = re.compile(r"(?<![a-z])(?:invalid|bad|broken|malformed|corrupt|syntax.?error|unpars)", re.IGNORECASE)
+
+
+class Place(NamedTuple):
+    path: str  # as that side names the file
+    line: int
+    side: Side = "head"
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_sample(path: str) -> bool:
+    """Input for a test or a generator: it isn't run as it stands, and may be wrong on purpose."""
+    return bool(_SAMPLE_FOLDER.search(path) or (_BROKEN.search(path) and is_test(path)))
+
+
+def scanned_files(change: Change) -> Iterator[ChangedFile]:
+    """Lock, generated and prose files too: all but those that the user left out."""
+    return (file for file in change.files if file.added and not (file.skipped or "").startswith("excluded"))
+
+
+def first_changed(file: ChangedFile, side: Side, lines: Iterable[int]) -> Place | None:
+    changed = set(file.changed_lines(side))
+    return next((Place(file.path_at(side), line, side) for line in lines if line in changed), None)
+
+
+def quote_line(place: Place, text: str) -> Evidence:
+    """A long line is cut before any credential, because half of one would not be masked."""
+    text = text.strip()
+    if len(text) > LONGEST_QUOTE:
+        text = text[: min([LONGEST_QUOTE, *(found.start for found in find_credentials(text))])]
+    return Evidence(path=place.path, line=place.line, side=place.side, quote=text)
+
+
+def quotes(repository: Repository, places: Iterable[Place]) -> list[Evidence]:
+    found = (
+        quote_line(place, text)
+        for place in dict.fromkeys(places)
+        for text in split_lines(repository.read(place.path, place.side) or "")[place.line - 1 : place.line]
+    )
+    return [evidence for evidence in found if evidence.quote]
+
+
+def finding(file: ChangedFile, at: Place, evidence: list[Evidence], *, title: str, failure: str, fix: str) -> Finding:
+    return Finding(
+        path=file.path,
+        line=at.line,
+        side=at.side,
+        severity="high",
+        title=title,
+        failure=failure,
+        evidence=evidence,
+        fix=fix,
+    )
+
+
+def others(places: Sequence[Place]) -> str:
+    """A closing sentence about the places after the first."""
+    rest = list(dict.fromkeys(places))[1:]
+    named = ", ".join(f"`{place.path}:{place.line}`" for place in rest[:3])
+    more = f" and {plural(len(rest) - 3, 'more place')}" if len(rest) > 3 else ""
+    return f" The same goes for {named}{more}." if rest else ""
+
+
+def files_naming(repository: Repository, words: Collection[str], suffixes: tuple[str, ...]) -> list[str]:
+    """The files at the head that hold one of the words, leaving out samples."""
+    if len(words) <= MOST_SEARCH_TERMS:
+        globs = [f"*{suffix}" for suffix in suffixes]
+        paths = {
+            match.path for match in repository.search(sorted(words), "head", words=True, globs=globs, limit=50_000)
+        }
+    else:
+        wanted = set(words)
+        paths = {
+            path
+            for path in repository.paths("head")
+            if path.endswith(suffixes)
+            and not wanted.isdisjoint(re.findall(r"\w+", repository.read(path, "head") or ""))
+        }
+    return sorted((path for path in paths if not is_sample(path)), key=lambda path: (is_test(path), path))
