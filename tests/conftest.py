@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.fakes.action import Action
 from tests.fakes.cli import Cli
+from tests.fakes.github import FakeGitHub
 from tests.fakes.model import ScriptedModel
 from tests.fakes.process import SHARED
 from tests.fakes.repo import LocalRepo
@@ -49,6 +51,21 @@ def model() -> Iterator[ScriptedModel]:
     with ScriptedModel() as server:
         yield server
     assert not server.crashes, "\n".join(server.crashes)
+
+
+@pytest.fixture
+def github() -> Iterator[FakeGitHub]:
+    with FakeGitHub() as server:
+        yield server
+    assert not server.crashes, "\n".join(server.crashes)
+    assert not server.violations, "\n".join(server.violations)
+
+
+@pytest.fixture
+def action(github: FakeGitHub, model: ScriptedModel, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Action]:
+    """The Action, pointed at `github` and `model`."""
+    with Action(tmp_path_factory.mktemp("action"), github, model) as runner:
+        yield runner
 
 
 @pytest.fixture

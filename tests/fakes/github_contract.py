@@ -1,0 +1,71 @@
+"""Checks REST traffic against GitHub's OpenAPI description, where ../shared provides it."""
+
+import json
+import re
+from functools import cache
+from typing import Any
+
+from tests.fakes.process import SHARED
+from tests.fakes.server import Request, Response
+
+DESCRIPTION = SHARED / "data/github/openapi-subset.json"
+# Only these path parameters may hold a slash.
+LONG_PARAMETERS = ("path", "ref", "basehead", "tree_sha")
+# GitHub sends these as null in a review comment, which its description doesn't allow.
+NULL_IN_PRACTICE = ("line", "original_line", "side")
+
+
+def violations(request: Request, response: Response) -> list[str]:
+    """What is wrong with a request's body, and with the reply if it is a successful one."""
+    template = _template(request.method, request.path) if DESCRIPTION.is_file() else None
+    if template is None:
+        return []
+    problems = _check(request.method, template, None, request.json) if request.body else []
+    if response.status < 300 and not isinstance(response.body, bytes):
+        problems += _check(request.method, template, response.status, _without_known_nulls(response.body))
+    return problems
+
+
+def _check(method: str, template: str, status: int | None, body: Any) -> list[str]:
+    where = f"{method} {template} {status or 'request'}"
+    if (validator := _validator(method, template, status)) is None:
+        return [f"{where}: not in the API description"] if status else []
+    return [f"{where}: {error.json_path}: {error.message[:300]}" for error in validator.iter_errors(body)]
+
+
+def _without_known_nulls(body: Any) -> Any:
+    if isinstance(body, list):
+        return [_without_known_nulls(item) for item in body]
+    return {key: value for key, value in body.items() if value is not None or key not in NULL_IN_PRACTICE}
+
+
+@cache
+def _description() -> dict[str, Any]:
+    def allow_null(schema: dict[str, Any]) -> dict[str, Any]:
+        return {"if": {"type": "null"}, "else": schema} if schema.get("nullable") is True else schema
+
+    return json.loads(DESCRIPTION.read_bytes(), object_hook=allow_null)
+
+
+@cache
+def _patterns(method: str) -> list[tuple[re.Pattern[str], str]]:
+    """The longest first, so that commits/{ref}/pulls wins over commits/{ref}."""
+    templates = [template for template, operations in _description()["paths"].items() if method.lower() in operations]
+    return [
+        (re.compile(re.sub(r"{(\w+)}", lambda m: ".*" if m[1] in LONG_PARAMETERS else "[^/]+", template)), template)
+        for template in sorted(templates, key=lambda template: (-template.count("/"), template.count("{")))
+    ]
+
+
+def _template(method: str, path: str) -> str | None:
+    return next((template for pattern, template in _patterns(method) if pattern.fullmatch(path)), None)
+
+
+@cache
+def _validator(method: str, template: str, status: int | None) -> Any:
+    from jsonschema import Draft7Validator  # slow to import, and most tests never get here
+
+    operation = _description()["paths"][template][method.lower()]
+    part = operation["responses"].get(str(status), {}) if status else operation.get("requestBody", {})
+    schema = part.get("content", {}).get("application/json", {}).get("schema")
+    return schema and Draft7Validator({"allOf": [schema], "components": _description()["components"]})

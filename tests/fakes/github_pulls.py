@@ -1,0 +1,243 @@
+"""REST endpoints for pull requests, issues, reviews, comments and reactions."""
+
+import re
+from functools import partial
+
+from tests.fakes import github_json as shapes
+from tests.fakes.github_code import MAX_COMMITS, MAX_LISTED_FILES
+from tests.fakes.github_json import Json
+from tests.fakes.github_routes import ApiError, Call, by_id, found, route, unprocessable
+from tests.fakes.github_state import Comment, Pull, Review
+from tests.fakes.server import Response
+
+READ, WRITE = "pull-requests=read", "pull-requests=write"
+MAX_FILES = 3000
+MAX_DIFF_LINES = 20_000
+MAX_BODY = 65_536
+STATES = {None: "PENDING", "COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+RENDER = {"pulls": shapes.review_comment, "issues": shapes.issue_comment}
+
+
+def _pull(call: Call, number: str) -> Pull:
+    return found(call.github.pulls.get(int(number)))
+
+
+def _text(fields: Json, required: bool = True) -> str:
+    body = fields.get("body") or ""
+    if len(body) > MAX_BODY:
+        raise unprocessable(f"Body is too long (maximum is {MAX_BODY} characters)")
+    if required and not body.strip():
+        raise unprocessable("Body can't be blank")
+    return body
+
+
+@route("GET", "~/pulls", READ)
+def list_pulls(call: Call) -> Response:
+    state = call.request.query.get("state", "open")
+    pulls = [pull for pull in reversed(call.github.pulls.values()) if state in ("all", pull.state)]
+    return call.page(pulls, shapes.abridged_pull)
+
+
+@route("GET", r"~/pulls/(\d+)", READ)
+def get_pull(call: Call, number: str) -> Json | Response:
+    pull = _pull(call, number)
+    if not call.accepts("diff"):
+        return shapes.pull(pull)
+    diff = call.github.repo.diff_text(pull.merge_base, pull.head)
+    if len(pull.files) > MAX_LISTED_FILES or diff.count(b"\n") > MAX_DIFF_LINES:
+        raise ApiError(406, "Sorry, the diff exceeded the maximum number of files or lines.")
+    return Response(200, diff, {"Content-Type": "application/vnd.github.diff"})
+
+
+@route("GET", r"~/pulls/(\d+)/files", READ)
+def list_files(call: Call, number: str) -> Response:
+    return call.page(list(_pull(call, number).files.values())[:MAX_FILES], partial(shapes.changed_file, call.github))
+
+
+@route("GET", r"~/pulls/(\d+)/commits", READ)
+def list_commits(call: Call, number: str) -> Response:
+    pull = _pull(call, number)
+    return call.page(shapes.commits(call.github, f"{pull.base}..{pull.head}")[:MAX_COMMITS], dict)
+
+
+@route("GET", r"~/issues/(\d+)")
+def get_issue(call: Call, number: str) -> Json:
+    issue = found(call.github.issues.get(int(number)))
+    call.require(READ if isinstance(issue, Pull) else "issues=read")
+    return shapes.issue(issue)
+
+
+def _visible(call: Call, review: Review) -> bool:
+    return review.state != "PENDING" or review.user == call.token.login
+
+
+@route("GET", r"~/pulls/(\d+)/reviews", READ)
+def list_reviews(call: Call, number: str) -> Response:
+    return call.page([review for review in _pull(call, number).all_reviews if _visible(call, review)], shapes.review)
+
+
+@route("POST", r"~/pulls/(\d+)/reviews", WRITE)
+def create_review(call: Call, number: str) -> Json:
+    pull, fields, login = _pull(call, number), call.request.json, call.token.login
+    comments, body = fields.get("comments") or [], _text(fields, required=False)
+    if fields.get("event") not in STATES or any("subject_type" in comment for comment in comments):
+        raise unprocessable("Variable $input was provided invalid value")
+    if any(review.state == "PENDING" and review.user == login for review in pull.all_reviews):
+        raise unprocessable("User can only have one pending review per pull request")
+    if fields.get("event") == "COMMENT" and not (body or comments):
+        raise unprocessable("")
+    commit = _commit(pull, fields)
+    for comment in comments:
+        _check_anchor(pull, commit, comment)
+    review = pull.review(login, body, STATES[fields.get("event")], commit_id=commit)
+    for comment in comments:
+        _add_comment(review, comment)
+    return shapes.review(review)
+
+
+def _commit(pull: Pull, fields: Json) -> str:
+    """A stale commit is accepted, as on GitHub."""
+    sha = fields.get("commit_id", pull.head)
+    if not re.fullmatch("[0-9a-f]{40}", sha):
+        raise unprocessable("Variable $commitOID of type GitObjectID was provided invalid value")
+    if not pull.github.repo.resolve(sha):
+        raise unprocessable("The commitOID is not part of the pull request")
+    return sha
+
+
+def _check_anchor(pull: Pull, commit: str, comment: Json) -> None:
+    repo, side, line = pull.github.repo, comment.get("side", "RIGHT"), comment.get("line")
+    _text(comment)
+    file = repo.diff(repo.merge_base(pull.base, commit), commit).get(comment.get("path"))
+    if file is None:
+        raise unprocessable("Path could not be resolved")
+    if comment.get("subject_type") == "file":
+        return
+    if not isinstance(line, int) or side not in ("LEFT", "RIGHT"):
+        raise unprocessable("Variable $threads was provided invalid value")
+    if not file.shows(side, line):
+        raise unprocessable("Line could not be resolved")
+    if (start := comment.get("start_line")) is None:
+        return
+    if start >= line or not file.shows(comment.get("start_side", side), start):
+        raise unprocessable("Start position could not be resolved")
+    if not all(file.shows(side, number) for number in range(start, line)):
+        raise unprocessable("Start line must be part of the same hunk as the line")
+
+
+def _add_comment(review: Review, fields: Json) -> Json:
+    place = (fields["path"], fields.get("line"), fields["body"], fields.get("side", "RIGHT"), fields.get("start_line"))
+    return shapes.review_comment(review.pull.note(review.user, *place, review=review))
+
+
+@route("GET", r"~/pulls/(\d+)/reviews/(\d+)", READ)
+def get_review(call: Call, number: str, review_id: str) -> Json:
+    return shapes.review(by_id(_pull(call, number).all_reviews, review_id))
+
+
+@route("PUT", r"~/pulls/(\d+)/reviews/(\d+)", WRITE)
+def edit_review(call: Call, number: str, review_id: str) -> Json:
+    review = by_id(_pull(call, number).all_reviews, review_id)
+    review.body = _text(call.request.json)
+    return shapes.review(review)
+
+
+@route("DELETE", r"~/pulls/(\d+)/reviews/(\d+)", WRITE)
+def delete_review(call: Call, number: str, review_id: str) -> Json:
+    pull = _pull(call, number)
+    review = by_id(pull.all_reviews, review_id)
+    if review.state != "PENDING":
+        raise unprocessable("Can not delete a non-pending pull request review")
+    pull.all_reviews.remove(review)
+    pull.comments = [comment for comment in pull.comments if comment.review is not review]
+    return shapes.review(review)
+
+
+@route("GET", r"~/pulls/(\d+)/reviews/(\d+)/comments", READ)
+def list_comments_of_review(call: Call, number: str, review_id: str) -> Response:
+    """GitHub gives no line or side here."""
+    legacy = {"line": None, "side": None, "original_line": None, "position": 1, "original_position": 1}
+    comments = by_id(_pull(call, number).all_reviews, review_id).comments
+    return call.page(comments, lambda comment: shapes.review_comment(comment) | legacy)
+
+
+@route("GET", r"~/pulls/(\d+)/comments", READ)
+def list_review_comments(call: Call, number: str) -> Response:
+    comments = [comment for comment in _pull(call, number).comments if comment.review.state != "PENDING"]
+    return call.page(comments[:: -1 if call.request.query.get("direction") == "desc" else 1], shapes.review_comment)
+
+
+@route("POST", r"~/pulls/(\d+)/comments", WRITE)
+def create_review_comment(call: Call, number: str) -> Response:
+    pull, fields = _pull(call, number), call.request.json
+    if "in_reply_to" in fields:
+        return create_reply(call, number, fields["in_reply_to"])
+    _check_anchor(pull, commit := _commit(pull, fields), fields)
+    return Response(201, _add_comment(pull.review(call.token.login, commit_id=commit, implicit=True), fields))
+
+
+@route("POST", r"~/pulls/(\d+)/comments/(\d+)/replies", WRITE)
+def create_reply(call: Call, number: str, comment_id: str) -> Response:
+    pull = _pull(call, number)
+    parent = by_id(pull.comments, comment_id)
+    if parent.in_reply_to:
+        raise unprocessable("Replies to replies are not supported")
+    return Response(201, shapes.review_comment(pull.reply(parent, call.token.login, _text(call.request.json))))
+
+
+@route("GET", r"~/issues/(\d+)/comments", f"issues=read; {READ}")
+def list_issue_comments(call: Call, number: str) -> Response:
+    return call.page(found(call.github.issues.get(int(number))).issue_comments, shapes.issue_comment)
+
+
+@route("POST", r"~/issues/(\d+)/comments", f"issues=write; {WRITE}")
+def create_issue_comment(call: Call, number: str) -> Response:
+    issue = found(call.github.issues.get(int(number)))
+    return Response(201, shapes.issue_comment(issue.comment(call.token.login, _text(call.request.json))))
+
+
+def _comment(call: Call, section: str, comment_id: str) -> Comment:
+    if section == "pulls":
+        return by_id((comment for pull in call.github.pulls.values() for comment in pull.comments), comment_id)
+    return by_id((comment for issue in call.github.issues.values() for comment in issue.issue_comments), comment_id)
+
+
+@route("GET", r"~/(pulls|issues)/comments/(\d+)", READ)
+def get_comment(call: Call, section: str, comment_id: str) -> Json:
+    return RENDER[section](_comment(call, section, comment_id))
+
+
+@route("PATCH", r"~/(pulls|issues)/comments/(\d+)", WRITE)
+def edit_comment(call: Call, section: str, comment_id: str) -> Json:
+    _comment(call, section, comment_id).body = _text(call.request.json)
+    return get_comment(call, section, comment_id)
+
+
+@route("DELETE", r"~/(pulls|issues)/comments/(\d+)", WRITE)
+def delete_comment(call: Call, section: str, comment_id: str) -> Response:
+    comment = _comment(call, section, comment_id)
+    if section == "issues":
+        comment.issue.issue_comments.remove(comment)
+        return Response(204)
+    # The thread lives on under its first reply.
+    replies = comment.replies
+    for reply in replies:
+        reply.in_reply_to = None if reply is replies[0] else replies[0]
+    comment.issue.comments.remove(comment)
+    return Response(204)
+
+
+@route("GET", r"~/(pulls|issues)/comments/(\d+)/reactions", READ)
+def list_reactions(call: Call, section: str, comment_id: str) -> Response:
+    wanted = call.request.query.get("content")
+    reactions = [item for item in _comment(call, section, comment_id).reactions if wanted in (None, item.content)]
+    return call.page(reactions, partial(shapes.reaction, call.github))
+
+
+@route("POST", r"~/(pulls|issues)/comments/(\d+)/reactions", WRITE)
+def create_reaction(call: Call, section: str, comment_id: str) -> Response:
+    comment, login, content = _comment(call, section, comment_id), call.token.login, call.request.json.get("content")
+    if content not in shapes.REACTIONS:
+        raise unprocessable(f"{content} is not a reaction")
+    earlier = next((item for item in comment.reactions if (item.user, item.content) == (login, content)), None)
+    return Response(200 if earlier else 201, shapes.reaction(call.github, earlier or comment.react(login, content)))
