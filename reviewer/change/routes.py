@@ -1,0 +1,98 @@
+"""The team's `reviews/` folder, read from the base branch: which playbooks read which files."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reviewer.change.globs import compile_glob, matches
+from reviewer.change.model import ChangedFile
+from reviewer.change.repository import Repository
+from reviewer.errors import UsageError, suggest
+from reviewer.runs.findings import GENERAL
+from reviewer.text import decode_saved
+
+TABLE = "reviews/REVIEWERS"
+MAX_PLAYBOOK_CHARACTERS = 20_000
+_NOT_AREAS = ("guidelines", "readme")
+_WORD = re.compile(r'"([^"]*)"|((?:\\.|\S)+)')
+
+
+class Rule(NamedTuple):
+    line: int
+    glob: str
+    areas: tuple[str, ...]
+
+
+class Playbook(NamedTuple):
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Team:
+    rules: list[Rule]
+    playbooks: Mapping[str, Playbook]  # by area
+    person: Playbook | None  # the author's own notes
+
+    def rules_for(self, file: ChangedFile) -> list[Rule]:
+        """Every rule that matches. A file that moves out of an area is still that area's business."""
+        return [rule for rule in self.rules if any(matches(rule.glob, path) for path in {file.path, file.base_path})]
+
+    def areas_of(self, file: ChangedFile) -> list[str]:
+        return list(dict.fromkeys(area for rule in self.rules_for(file) for area in rule.areas)) or [GENERAL]
+
+
+def load_team(repository: Repository, author: str) -> Team:
+    paths = {path.lower(): path for path in repository.paths("trusted") if path[:8].lower() == "reviews/"}
+    named = (re.fullmatch(r"reviews/([^/]+)\.md", path) for path in paths)
+    available = {found[1]: paths[found[0]] for found in named if found and found[1] not in _NOT_AREAS}
+    table = paths.get(TABLE.lower()) or paths.get(f"{TABLE.lower()}.txt")
+    rules = list(parse_rules(read_team_file(repository, table), available)) if table else []
+    areas = {GENERAL, *(area for rule in rules for area in rule.areas)} & available.keys()
+    person = paths.get(f"reviews/people/{author.lower()}.md")
+    return Team(
+        rules,
+        {area: _playbook(repository, available[area]) for area in sorted(areas)},
+        _playbook(repository, person) if person else None,
+    )
+
+
+def parse_rules(text: str, available: Mapping[str, str]) -> Iterator[Rule]:
+    for number, line in enumerate(text.split("\n"), 1):
+        words = [quoted or bare for quoted, bare in _WORD.findall(re.sub(r"(^|\s)#.*", "", line))]
+        if not words:
+            continue
+        where, glob = f"{TABLE} line {number}", words[0]
+        areas = tuple(
+            name.lower().lstrip("@").removesuffix(".md") for name in re.findall(r"[^,\s]+", " ".join(words[1:]))
+        )
+        if not areas:
+            raise UsageError(f'{where} has the glob "{glob}" but no area. Write it as: GLOB AREA')
+        if not glob or glob.startswith("!") or re.search(r"\\[\w*]", glob):
+            raise UsageError(
+                f'{where} has the glob "{glob}". Use forward slashes, and no "!": every matching rule applies.'
+            )
+        try:
+            compile_glob(glob)
+        except UsageError as error:
+            raise UsageError(f"{where}: {error}") from error
+        for area in areas:
+            if area != GENERAL and area not in available:
+                remedy = suggest(area, available) or "Add that playbook."
+                problem = "that name is reserved" if area in _NOT_AREAS else f"reviews/{area}.md does not exist"
+                raise UsageError(f'{where} names the area "{area}", but {problem}. {remedy}')
+        yield Rule(number, glob, areas)
+
+
+def read_team_file(repository: Repository, path: str) -> str:
+    return re.sub(r"\r\n?", "\n", decode_saved(repository.blob(path, "trusted") or b"", path))
+
+
+def _playbook(repository: Repository, path: str) -> Playbook:
+    text = read_team_file(repository, path)
+    if len(text) > MAX_PLAYBOOK_CHARACTERS:
+        raise UsageError(
+            f"{path} is over {MAX_PLAYBOOK_CHARACTERS:,} characters. Shorten it, or split it into two areas."
+        )
+    return Playbook(path, text)

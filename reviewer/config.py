@@ -1,0 +1,42 @@
+"""`reviews/config.toml`: review policy, read from the base branch. It can't name an endpoint, a key or `exec`."""
+
+import re
+import tomllib
+
+from reviewer.change.repository import Repository
+from reviewer.change.routes import read_team_file
+from reviewer.errors import UsageError, suggest
+from reviewer.settings import OPTIONS, Choices, Given, public_name
+
+CONFIG = "reviews/config.toml"
+
+
+def read_config(repository: Repository) -> Choices:
+    return parse_config(read_team_file(repository, CONFIG))
+
+
+def parse_config(text: str) -> Choices:
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f'{CONFIG} is not valid TOML: {error}. Write lines like: exclude = ["docs/**"]') from error
+    allowed = [public_name(name) for name, option in OPTIONS.items() if option.config]
+    given: dict[str, Given] = {}
+    for key, value in table.items():
+        name, where = key.lower().replace("-", "_"), f"{CONFIG} line {_line_of(key, text)}"
+        if name in OPTIONS and not OPTIONS[name].config:
+            raise UsageError(f'{where} sets "{key}", which is not review policy. Set it as an input or a flag.')
+        if name not in OPTIONS:
+            remedy = "Put keys at the top level." if isinstance(value, dict) else suggest(key, allowed)
+            raise UsageError(f'{where} has the unknown key "{key}". {remedy}')
+        if name in given:
+            raise UsageError(f'{where} sets "{key}" a second time. Keep one.')
+        given[name] = Given(value, where)
+    choices = Choices(given)
+    choices.settings()  # a wrong value is an error even when a flag overrides it
+    return choices
+
+
+def _line_of(key: str, text: str) -> int:
+    found = re.search(rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
