@@ -1,0 +1,96 @@
+"""Which model plays each role, and with which key and endpoint. Needs no litellm."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reviewer.errors import UsageError
+from reviewer.redaction import remember_secret
+from reviewer.settings import Settings
+
+Role = Literal["planner", "reviewer", "verifier", "judge"]
+REVIEW_ROLES: tuple[Role, ...] = ("planner", "reviewer", "verifier")
+
+DEFAULTS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.2-sol", "gemini": "gemini-4-neon"}
+# Providers that are not listed find their own credentials, or need none.
+KEY_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "openai": ("OPENAI_API_KEY",),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "azure": ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_CLIENT_SECRET"),
+    **{name: (f"{name.upper()}_API_KEY",) for name in ("openrouter", "mistral", "groq", "deepseek", "xai")},
+}
+_ALIASES = {"google": "gemini", "ollama": "ollama_chat"}  # plain "ollama" fakes tools and hides truncation
+_KEY_PREFIXES = {"sk-proj-": "openai", "sk-svcacct-": "openai", "AIza": "gemini"}
+_SECRET_VARIABLE = re.compile(r"(API_KEY|_TOKEN|_SECRET|SECRET_ACCESS_KEY|TOKEN_BEDROCK)$")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    base: str | None = None
+    key: str | None = field(default=None, repr=False)  # None leaves it to the provider's usual variable
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}/{self.model}"
+
+    @property
+    def placeholder_key(self) -> str | None:
+        """A local server needs no key, but the provider's client insists on one."""
+        return "none" if self.base and self.provider in KEY_VARIABLES and not _has_key(self.provider) else None
+
+    @property
+    def missing_key(self) -> str | None:
+        needed = self.provider in KEY_VARIABLES and not (self.key or self.base or _has_key(self.provider))
+        return KEY_VARIABLES[self.provider][0] if needed else None
+
+
+def wants_model(settings: Settings) -> bool:
+    return (settings.model or "").lower() != "none"
+
+
+def missing_key(settings: Settings) -> str | None:
+    """The variable that a review needs, if it is unset."""
+    roles = REVIEW_ROLES if wants_model(settings) else ()
+    return next(filter(None, (endpoint(settings, role).missing_key for role in roles)), None)
+
+
+def endpoint(settings: Settings, role: Role) -> Endpoint:
+    provider, model = _split(getattr(settings, f"{role}_model") or settings.model or _default(settings))
+    main, _ = _split(settings.model or settings.reviewer_model or _default(settings))
+    # `api-key` goes to the main provider or to `api-base`, and never to another provider's own host.
+    if provider != main and (_has_key(provider) or not settings.api_base):
+        return Endpoint(provider, model)
+    return Endpoint(
+        provider, model, settings.api_base, settings.api_key.get_secret_value() if settings.api_key else None
+    )
+
+
+def remember_environment_secrets() -> None:
+    """A provider may echo a key in an error message."""
+    for name, value in os.environ.items():
+        if _SECRET_VARIABLE.search(name) and not value.isalpha():  # a plain word is a placeholder, and may be in code
+            remember_secret(value.strip())
+
+
+def _split(name: str) -> tuple[str, str]:
+    found = re.fullmatch(r"([\w-]+)[:/](\S+)", name.strip())
+    if not found:
+        raise UsageError(f'the model "{name}" names no provider. Write it like anthropic:{DEFAULTS["anthropic"]}.')
+    return _ALIASES.get(found[1].lower(), found[1].lower()), found[2]
+
+
+def _default(settings: Settings) -> str:
+    if settings.api_key:
+        key = settings.api_key.get_secret_value()
+        provider = next((name for prefix, name in _KEY_PREFIXES.items() if key.startswith(prefix)), "anthropic")
+    else:
+        provider = next(filter(_has_key, DEFAULTS), "anthropic")
+    return f"{provider}:{DEFAULTS[provider]}"
+
+
+def _has_key(provider: str) -> bool:
+    return any(os.environ.get(name, "").strip() for name in KEY_VARIABLES.get(provider, ()))

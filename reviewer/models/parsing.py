@@ -1,0 +1,62 @@
+"""Reads a structured answer out of a completion. What can't be read is a failure, never an empty answer."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from reviewer.models.protocol import Completion, ModelError
+
+Answer = TypeVar("Answer", bound=BaseModel)
+_OBJECT_START = re.compile(r'\{\s*"')
+_MOST_STARTS = 200
+_decoder = json.JSONDecoder(strict=False)  # models put raw line breaks in quoted code
+
+
+def parse_answer(completion: Completion, schema: type[Answer]) -> Answer:
+    if completion.finish == "cut-off":
+        raise ModelError("bad-answer", "the model's answer was cut off at its length limit")
+    if completion.finish == "refused":
+        raise ModelError("bad-answer", "the model refused to answer")
+    given = [call.arguments for call in completion.calls if call.name == schema.__name__]
+    return parse_text("\n".join(given) or completion.text, schema)
+
+
+def parse_text(text: str, schema: type[Answer]) -> Answer:
+    if text.lstrip().startswith("<think>"):
+        text = text.partition("</think>")[2]
+    if not text.strip():
+        raise ModelError("bad-answer", "the model's answer was empty")
+    key = next(name for name, field in schema.model_fields.items() if field.is_required())
+    found = [value for value in _objects(text, key) if key in value]
+    if not found:
+        raise ModelError("bad-answer", f'the model\'s answer held no JSON object with "{key}"')
+    if any(value != found[0] for value in found):
+        raise ModelError("bad-answer", "the model gave several different answers at once")
+    try:
+        return schema.model_validate(found[0])
+    except ValidationError as error:
+        raise ModelError("bad-answer", f"the model's answer did not fit its schema ({describe(error)})") from error
+
+
+def describe(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()[:3])
+
+
+def _objects(text: str, key: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in a text, whatever prose or fences surround them."""
+    end = 0
+    for start in islice(_OBJECT_START.finditer(text), _MOST_STARTS):
+        if start.start() < end:
+            continue
+        try:
+            value, end = _decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            # A broken answer may quote an empty one, or stand beside it.
+            if text.startswith(f'{key}"', start.end()):
+                raise ModelError("bad-answer", f"the model's answer was not valid JSON ({error})") from error
+        else:
+            yield value

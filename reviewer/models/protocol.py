@@ -1,0 +1,94 @@
+"""What the pipeline knows of a model."""
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+from reviewer.errors import ReviewError
+from reviewer.runs.trace import Usage
+
+# "permanent" (a wrong key, no credit, no such model) is worth no second try of any kind.
+# "refused" is a request that the provider won't take as it is, though it might take a plainer one.
+FailureKind = Literal["transient", "timeout", "rate-limit", "overflow", "refused", "permanent", "bad-answer"]
+
+
+class ModelError(ReviewError):
+    def __init__(self, kind: FailureKind, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    shared: Sequence[str]  # the parts that other calls start with too, which a provider can cache
+    own: Sequence[str]
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for part in (self.system, *self.shared, *self.own) if part]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    arguments: type[BaseModel]  # its docstring is the tool's description
+    run: Callable[[Any], str] | None = None  # None for the tool that takes the answer
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    calls: Sequence[Call]
+    finish: Literal["done", "cut-off", "refused"]
+    usage: Usage
+    model: str  # the one that answered
+    message: dict[str, Any]  # sent back unaltered, because it may carry signed reasoning
+
+
+class Turn(NamedTuple):
+    completion: Completion
+    results: Sequence[str]  # one for each call
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    turns: Sequence[Turn] = ()
+    tools: Sequence[Tool] = ()
+    schema: type[BaseModel] | None = None
+
+
+class Price(NamedTuple):
+    """Dollars a token, at the dearest rate that could apply."""
+
+    input: float
+    output: float
+
+
+class Model(Protocol):
+    name: str
+    window: int | None  # tokens
+    max_output: int
+
+    def price(self, input_tokens: int) -> Price | None: ...
+
+    def start(self, request: Request, max_tokens: int) -> Future[Completion]:
+        """The future fails with a ModelError. Cancelling it closes the connection."""
+
+
+@cache
+def schema_json(schema: type[BaseModel]) -> str:
+    return json.dumps(schema.model_json_schema())

@@ -1,0 +1,43 @@
+"""Connects each role to its model. litellm is imported only here, and only when a model is wanted."""
+
+import gc
+import threading
+from functools import cache
+from importlib import import_module
+
+from reviewer.models.caller import Caller, Models
+from reviewer.models.control import Control
+from reviewer.models.gate import Gate
+from reviewer.models.names import REVIEW_ROLES, Role, endpoint
+from reviewer.settings import Settings
+
+
+@cache
+def preload() -> threading.Thread:
+    """Starts the import, which takes seconds, so that it runs while the change is captured."""
+    thread = threading.Thread(target=_import_provider, name="import", daemon=True)
+    thread.start()
+    return thread
+
+
+def connect(settings: Settings, role: Role, gate: Gate, control: Control) -> Caller:
+    preload().join()
+    from reviewer.models.provider import ProviderModel
+
+    return Caller(
+        ProviderModel(endpoint(settings, role), settings.call_timeout, settings.context_window), gate, control
+    )
+
+
+def connect_all(settings: Settings, gate: Gate, control: Control) -> Models:
+    return Models(*(connect(settings, role, gate, control) for role in REVIEW_ROLES))
+
+
+def _import_provider() -> None:
+    # The import makes about a million objects that live for ever. Scanning them again and again is wasted time.
+    gc.disable()
+    try:
+        import_module("reviewer.models.provider")
+    finally:
+        gc.freeze()
+        gc.enable()
