@@ -180,7 +180,7 @@ def test_odd_files_are_listed_as_github_lists_them(github, remote):
         "m": ("added", True),
     }
     assert remote.get_contents("link", "change-1").decoded_content == LINES.encode()
-    assert {item.type for item in remote.get_contents("", "change-1")} == {"file", "submodule"}
+    assert {item.type for item in remote.get_contents("", "change-1")} == {"file", "symlink", "submodule"}
 
 
 def test_the_file_list_is_paged_and_stops_at_3000(github, remote):

@@ -108,7 +108,7 @@ class Action:
     ) -> Job:
         """Start on a payload, or on a pull request, which stands for `pull.event(event)`."""
         payload = subject.event(event) if isinstance(subject, Issue) else subject
-        pull = self._github.pulls.get((payload.get("pull_request") or {}).get("number"))
+        pull = self._github.pulls.get((payload.get("pull_request") or {}).get("number", 0))
         run = self._github.start_run(pull, event, workflow)
         folder = Path(tempfile.mkdtemp(prefix="job-", dir=self._folder))
         for name in ("workspace", "home", "temp"):
@@ -133,7 +133,7 @@ class Action:
     def _runner_env(self, folder: Path, run: WorkflowRun, payload: Payload) -> Env:
         github = self._github
         on_merge_ref = run.pull and run.event != "pull_request_target"
-        ref = f"refs/pull/{run.pull.number}/merge" if on_merge_ref else "refs/heads/main"
+        ref = f"refs/pull/{run.pull.number}/merge" if run.pull and on_merge_ref else "refs/heads/main"
         return {
             **github.env(),
             **github.runtime_env(run),

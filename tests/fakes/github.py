@@ -143,8 +143,8 @@ class FakeGitHub(LoopbackServer):
         if base or f"refs/heads/{base_branch}" not in self.repo.refs:
             self.commit(base or {}, branch=base_branch)
         number, author = len(self.issues) + 1, author or ("outsider" if fork else "author")
-        branches = {"branch": branch or f"change-{number}", "base_branch": base_branch}
-        pull = Pull(self, number, title, body, author, list(labels), draft=draft, fork=fork, **branches)
+        pull = Pull(self, number, title, body, author, list(labels), branch=branch or f"change-{number}")
+        pull.base_branch, pull.draft, pull.fork = base_branch, draft, fork
         pull.reported_base = pull.base
         if not fork:
             self.repo.mirrors[pull.head_ref] = f"refs/pull/{number}/head"

@@ -40,7 +40,7 @@ def _without_known_nulls(body: Any) -> Any:
 
 
 @cache
-def _description() -> dict[str, Any]:
+def _description() -> Any:
     def allow_null(schema: dict[str, Any]) -> dict[str, Any]:
         return {"if": {"type": "null"}, "else": schema} if schema.get("nullable") is True else schema
 
@@ -63,7 +63,8 @@ def _template(method: str, path: str) -> str | None:
 
 @cache
 def _validator(method: str, template: str, status: int | None) -> Any:
-    from jsonschema import Draft7Validator  # slow to import, and most tests never get here
+    # Slow to import, and most tests never get here.
+    from jsonschema import Draft7Validator  # type: ignore[import-untyped]
 
     operation = _description()["paths"][template][method.lower()]
     part = operation["responses"].get(str(status), {}) if status else operation.get("requestBody", {})

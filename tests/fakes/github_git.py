@@ -143,8 +143,8 @@ class BareRepo:
         sections = iter((b"\n" + self.diff_text(old, new)).split(b"\ndiff --git ")[1:])
         files = []
         for header in fields:
-            *_, old_sha, new_sha, (status, *_) = header.split()
-            old_path = next(fields)
+            *_, old_sha, new_sha, change = header.split()
+            status, old_path = change[0], next(fields)
             path = next(fields) if status == "R" else old_path
             # A change of type is printed as a deletion and an addition.
             parts = [next(sections).partition(b"\n@@") for _ in range(2 if status == "T" else 1)]

@@ -273,15 +273,17 @@ def reaction(github: FakeGitHub, item: Reaction) -> Json:
 
 def event_payload(item: Issue, name: str, action: str | None, extra: Json) -> Json:
     github, comment = item.github, extra.pop("comment", None)
-    change = github.pulls.get(item.number)
+    body: Json
     if name == "issue_comment":
         comment = comment or item.issue_comments[-1]
         body = {"action": action or "created", "issue": issue(item), "comment": issue_comment(comment)}
     elif name == "pull_request_review_comment":
+        change = github.pulls[item.number]
         comment = comment or change.comments[-1]
         body = {"action": action or "created", "pull_request": abridged_pull(change)}
         body["comment"] = review_comment(comment)
     elif name in ("pull_request", "pull_request_target"):
+        change = github.pulls[item.number]
         action = action or ("synchronize" if change.previous_head else "opened")
         body = {"action": action, "number": item.number, "pull_request": pull(change)}
         if action == "synchronize":

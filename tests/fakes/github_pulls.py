@@ -7,7 +7,7 @@ from tests.fakes import github_json as shapes
 from tests.fakes.github_code import MAX_COMMITS, MAX_LISTED_FILES
 from tests.fakes.github_json import Json
 from tests.fakes.github_routes import ApiError, Call, by_id, found, route, unprocessable
-from tests.fakes.github_state import Comment, Pull, Review
+from tests.fakes.github_state import Comment, Pull, Review, ReviewComment
 from tests.fakes.server import Response
 
 READ, WRITE = "pull-requests=read", "pull-requests=write"
@@ -15,7 +15,6 @@ MAX_FILES = 3000
 MAX_DIFF_LINES = 20_000
 MAX_BODY = 65_536
 STATES = {None: "PENDING", "COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
-RENDER = {"pulls": shapes.review_comment, "issues": shapes.issue_comment}
 
 
 def _pull(call: Call, number: str) -> Pull:
@@ -97,7 +96,7 @@ def create_review(call: Call, number: str) -> Json:
 
 def _commit(pull: Pull, fields: Json) -> str:
     """A stale commit is accepted, as on GitHub."""
-    sha = fields.get("commit_id", pull.head)
+    sha: str = fields.get("commit_id", pull.head)
     if not re.fullmatch("[0-9a-f]{40}", sha):
         raise unprocessable("Variable $commitOID of type GitObjectID was provided invalid value")
     if not pull.github.repo.resolve(sha):
@@ -108,7 +107,7 @@ def _commit(pull: Pull, fields: Json) -> str:
 def _check_anchor(pull: Pull, commit: str, comment: Json) -> None:
     repo, side, line = pull.github.repo, comment.get("side", "RIGHT"), comment.get("line")
     _text(comment)
-    file = repo.diff(repo.merge_base(pull.base, commit), commit).get(comment.get("path"))
+    file = repo.diff(repo.merge_base(pull.base, commit), commit).get(comment.get("path", ""))
     if file is None:
         raise unprocessable("Path could not be resolved")
     if comment.get("subject_type") == "file":
@@ -119,7 +118,7 @@ def _check_anchor(pull: Pull, commit: str, comment: Json) -> None:
         raise unprocessable("Line could not be resolved")
     if (start := comment.get("start_line")) is None:
         return
-    if start >= line or not file.shows(comment.get("start_side", side), start):
+    if start >= line or not file.shows(comment.get("start_side") or side, start):
         raise unprocessable("Start position could not be resolved")
     if not all(file.shows(side, number) for number in range(start, line)):
         raise unprocessable("Start line must be part of the same hunk as the line")
@@ -204,7 +203,8 @@ def _comment(call: Call, section: str, comment_id: str) -> Comment:
 
 @route("GET", r"~/(pulls|issues)/comments/(\d+)", READ)
 def get_comment(call: Call, section: str, comment_id: str) -> Json:
-    return RENDER[section](_comment(call, section, comment_id))
+    comment = _comment(call, section, comment_id)
+    return shapes.review_comment(comment) if isinstance(comment, ReviewComment) else shapes.issue_comment(comment)
 
 
 @route("PATCH", r"~/(pulls|issues)/comments/(\d+)", WRITE)
@@ -216,7 +216,7 @@ def edit_comment(call: Call, section: str, comment_id: str) -> Json:
 @route("DELETE", r"~/(pulls|issues)/comments/(\d+)", WRITE)
 def delete_comment(call: Call, section: str, comment_id: str) -> Response:
     comment = _comment(call, section, comment_id)
-    if section == "issues":
+    if not isinstance(comment, ReviewComment):
         comment.issue.issue_comments.remove(comment)
         return Response(204)
     # The thread lives on under its first reply.

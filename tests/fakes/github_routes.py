@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, urlencode
 
+from tests.fakes.github_state import Record
 from tests.fakes.server import Request, Response
 
 if TYPE_CHECKING:
     from tests.fakes.github import FakeGitHub
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Record)
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 LEVELS = ("none", "read", "write")
 
 
@@ -33,7 +36,7 @@ def found(value: T | None) -> T:
     return value
 
 
-def by_id(items: Iterable[T], number: str | int) -> T:
+def by_id(items: Iterable[R], number: str | int) -> R:
     return found(next((item for item in items if str(item.id) == str(number)), None))
 
 
@@ -89,10 +92,10 @@ class Route:
 ROUTES: list[Route] = []
 
 
-def route(method: str, pattern: str, needs: str | None = None) -> Callable[[T], T]:
+def route(method: str, pattern: str, needs: str | None = None) -> Callable[[Handler], Handler]:
     """Register a handler of (call, *groups), which returns a Response or a body. `~` is the repository's path."""
 
-    def register(handler: T) -> T:
+    def register(handler: Handler) -> Handler:
         ROUTES.append(Route(method, re.compile(pattern, re.DOTALL), needs, handler))
         return handler
 

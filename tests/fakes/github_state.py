@@ -76,8 +76,9 @@ class ReviewComment(Comment):
 
     @property
     def start_line(self) -> int | None:
-        line = self.original_start_line and self.line
-        return line and line - self.original_line + self.original_start_line
+        if self.original_start_line and self.original_line and (line := self.line):
+            return line - self.original_line + self.original_start_line
+        return None
 
     @property
     def replies(self) -> list[ReviewComment]:
@@ -219,9 +220,19 @@ class Pull(Issue):
     ) -> ReviewComment:
         """Start a thread on a line of the diff."""
         review = review or self.review(user, implicit=True)
-        place = {"path": path, "side": side, "original_line": line, "original_start_line": start_line}
-        commits = {"commit_id": review.commit_id, "merge_base": self.merge_base}
-        self.comments.append(comment := ReviewComment(self, user, body, review=review, **place, **commits))
+        comment = ReviewComment(
+            self,
+            user,
+            body,
+            review=review,
+            path=path,
+            side=side,
+            original_line=line,
+            original_start_line=start_line,
+            commit_id=review.commit_id,
+            merge_base=self.merge_base,
+        )
+        self.comments.append(comment)
         return comment
 
     def reply(self, comment: ReviewComment, user: str, body: str) -> ReviewComment:

@@ -53,7 +53,7 @@ def _select(value: Any, fields: list[Field]) -> Any:
 
 class _Parser:
     def __init__(self, text: str, variables: dict[str, Any]) -> None:
-        self._tokens = deque(TOKEN.findall(text))
+        self._tokens: deque[str] = deque(TOKEN.findall(text))
         self._variables = variables
 
     def _next(self) -> str:
