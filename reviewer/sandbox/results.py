@@ -1,0 +1,42 @@
+"""What the sandbox takes and gives."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from reviewer.errors import ReviewError
+
+Commit = Literal["head", "base"]
+CheckState = Literal["passed", "new-failure", "already-failing", "not-run"]
+
+
+class SandboxUnavailable(ReviewError):
+    """No code can be run here. The message is shown beside each unverified finding."""
+
+
+class Limits(NamedTuple):
+    """For one command and all that it starts. Sizes are bytes."""
+
+    memory: int = 4 << 30
+    disk: int = 4 << 30
+    output: int = 2 << 20
+    processes: int = 256
+    check_seconds: float = 300
+    install_seconds: float = 600
+
+
+class Outcome(BaseModel):
+    command: str
+    exit_code: int | None = None  # None when the command was stopped or never started
+    output: str = ""
+    seconds: float = 0
+    stopped: Literal["timeout", "output", "memory", "disk", "processes", "cancelled"] | None = None
+    blocked: bool = False  # the output shows that the sandbox refused something
+
+
+class CheckResult(BaseModel):
+    package: str
+    name: str
+    command: str
+    state: CheckState
+    detail: str  # the output's tail, or the reason
