@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import NamedTuple, Self
+from typing import IO, NamedTuple, Self
 
 from reviewer.change.git import Git, GitError, decode_path
 from reviewer.change.model import MAX_DIFF_BYTES, MAX_FILE_BYTES, MAX_FILES, TOO_LARGE, ChangedFile, FileStatus
@@ -60,14 +60,22 @@ class GitRepository(Repository):
             try:
                 requests.write(f"{name}\n".encode())
                 requests.flush()
-                size = int(replies.readline().split()[2])
-            except (OSError, ValueError, IndexError) as error:
-                raise GitError(f"git could not read {path}. In a partial clone, fetch its missing objects.") from error
-            if size <= MAX_FILE_BYTES:
-                return replies.read(size + 1)[:-1]
-            for start in range(0, size + 1, MAX_FILE_BYTES):
-                replies.read(min(MAX_FILE_BYTES, size + 1 - start))
-            return None
+            except (OSError, ValueError) as error:
+                raise _unreadable(path) from error
+            return _next_blob(replies, path)
+
+    def blobs(self, paths: Sequence[str], at: Revision) -> Iterator[tuple[str, bytes]]:
+        """Streamed by a process of its own, which unpacks the next file while the caller works on this one."""
+        tree = self._tree(at)
+        present = [path for path in paths if path in tree]
+        with tempfile.TemporaryFile() as requests:
+            requests.write("".join(f"{tree[path]}\n" for path in present).encode())
+            requests.seek(0)
+            with self.git.start("cat-file", "--batch", "--buffer", stdin=requests) as process:
+                assert process.stdout
+                for path in present:
+                    if (data := _next_blob(process.stdout, path)) is not None:
+                        yield path, data
 
     def search(
         self, terms: Sequence[str], at: Revision, *, words: bool = False, globs: Sequence[str] = (), limit: int = 200
@@ -141,6 +149,22 @@ class GitRepository(Repository):
                     decode_path(path): about.split()[2].decode() for about, path in rows if about.startswith(b"100")
                 }
             return self._trees[commit]
+
+
+def _next_blob(replies: IO[bytes], path: str) -> bytes | None:
+    try:
+        size = int(replies.readline().split()[2])
+    except (OSError, ValueError, IndexError) as error:
+        raise _unreadable(path) from error
+    if size <= MAX_FILE_BYTES:
+        return replies.read(size + 1)[:-1]
+    for start in range(0, size + 1, MAX_FILE_BYTES):
+        replies.read(min(MAX_FILE_BYTES, size + 1 - start))
+    return None
+
+
+def _unreadable(path: str) -> GitError:
+    return GitError(f"git could not read {path}. In a partial clone, fetch its missing objects.")
 
 
 def _raw_entries(output: bytes) -> Iterator[_Entry]:

@@ -1,7 +1,7 @@
 """Read-only access to the files behind a change."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -29,6 +29,10 @@ class Repository(Protocol):
 
     def blob(self, path: str, at: Revision) -> bytes | None:
         """None when the file is absent or past the size limit."""
+
+    def blobs(self, paths: Sequence[str], at: Revision) -> Iterator[tuple[str, bytes]]:
+        """Many files in order, but for those of which `blob` gives None."""
+        return ((path, data) for path in paths if (data := self.blob(path, at)) is not None)
 
     def search(
         self, terms: Sequence[str], at: Revision, *, words: bool = False, globs: Sequence[str] = (), limit: int = 200

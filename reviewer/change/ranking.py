@@ -1,0 +1,257 @@
+"""Chooses the code that a reader of one changed file needs. A weak match is left out, however much room there is."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from reviewer.change.languages import PLAIN, language_of
+from reviewer.change.skips import is_test
+from reviewer.change.sources import Index, holds, module_of, nearest
+from reviewer.change.symbols import Definition
+from reviewer.change.touched import SELVES, Changed, Touched, Use, code_of, is_built_in, lines_within, uses
+
+# How sure it is that a name in another file is the same name.
+_INHERITED, _SAME_FILE, _IMPORTED, _RE_EXPORTED, _RARE = 1.0, 0.95, 0.85, 0.7, 0.55
+_WEAKEST = 0.36
+_MOST = {"enclosing": 8, "definitions": 10, "users": 6, "tests": 2}
+# The longest that is shown whole, in lines.
+_ENCLOSING_LINES, _DEFINITION_LINES, _CLASS_LINES, _USER_LINES = 90, 50, 20, 24
+_RECEIVER = re.compile(r"(\w*(?:\(\))?)[?!]?(?:\.#?|::|->)$")
+
+
+class Span(NamedTuple):
+    path: str
+    start: int
+    end: int
+    why: str
+    score: float
+
+
+class Ranking:
+    def __init__(self, path: str, touched: Touched, index: Index) -> None:
+        self.path = path
+        self.touched = touched
+        self.index = index
+        self.sources = index.sources
+        self.language = language_of(path)
+        self.imported = index.imports(path)
+        self.kin = self._kin()
+        self.kin_paths = [*dict.fromkeys([path, *self.kin.values()])]
+
+    def spans(self) -> list[Span]:
+        """The best first."""
+        groups = {
+            "enclosing": self._enclosing(),
+            "definitions": self._definitions(),
+            "users": self._users(test=False),
+            "tests": self._users(test=True),
+        }
+        chosen: list[Span] = []
+        for group, spans in groups.items():
+            fresh = (span for span in spans if span.score >= _WEAKEST and not self._covered(span, chosen))
+            for span in islice(fresh, _MOST[group]):
+                chosen.append(span)
+        return sorted(chosen, key=lambda span: -span.score)
+
+    def _covered(self, span: Span, chosen: list[Span]) -> bool:
+        if span.path == self.path and self.touched.shown.issuperset(range(span.start, span.end + 1)):
+            return True
+        return any(other.path == span.path and other.start <= span.start and span.end <= other.end for other in chosen)
+
+    def _enclosing(self) -> Iterator[Span]:
+        """Where most was changed in a body first. Of a long function, the signature and the lines near the change."""
+        spans, reached = [], 0
+        for found in self.touched.around:
+            whole = found.end - found.start < (_ENCLOSING_LINES if found.role == "function" else _CLASS_LINES)
+            if found.end <= reached or (found.role == "class" and not whole):
+                continue
+            reached = found.end
+            lines = lines_within(self.touched.lines, found.start, found.end)
+            parts = [(found.start, found.end)] if whole else _windows(found, lines)
+            score = 1.2 if lines[-1] > found.body else 0.6
+            spans += [(-len(lines), Span(self.path, *part, "encloses the change", score)) for part in parts]
+        return (span for _, span in sorted(spans, key=lambda pair: (-pair[1].score, pair[0])))
+
+    def _kin(self) -> dict[str, str]:
+        """The changed classes and those that they inherit from, each with its file."""
+        queue = [(found, self.path) for found in self.touched.around if found.role == "class"][:8]
+        kin = {found.owner: self.path for found in self.touched.around} | {found.name: path for found, path in queue}
+        for child, origin in islice(queue, 16):  # the queue grows while it is read
+            for base in child.bases:
+                likely = sorted(self._declaring(base, origin, self.index.imports(origin)), key=lambda pair: -pair[0])
+                for _, path in likely[:1] if base not in kin else ():
+                    kin[base] = path
+                    queue += [(found, path) for found in self._named(path, base) if found.role == "class"]
+        return kin
+
+    def _named(self, path: str, name: str) -> list[Definition]:
+        return [found for found in self.sources.outline(path).definitions if found.name == name]
+
+    def _declaring(self, name: str, origin: str, imported: frozenset[str]) -> Iterator[tuple[float, str]]:
+        """The files that seem to declare a name, and how sure it is that `origin` means theirs."""
+        paths = self.index.declaring.get(name, [])
+        candidates = paths if len(paths) <= 8 else [origin] * holds(paths, origin) + nearest(paths, origin, 3)
+        if len(paths) > 8:
+            candidates += [path for module in sorted(imported) for path in nearest(paths, f"{module}.", 2)]
+        for path in dict.fromkeys(candidates):
+            tie = _tie(origin, imported, path) or (_RARE if len(paths) <= 2 else 0)
+            if tie and (is_test(origin) or not is_test(path)):
+                yield tie, path
+
+    def _definitions(self) -> Iterator[Span]:
+        """Candidates are ranked before any is parsed, so only the files that will be shown are."""
+        leads = [lead for use, weight in self.touched.used.items() for lead in self._leads(use, weight)]
+        settled: set[Use] = set()
+        for score, path, use in sorted(leads, key=lambda lead: -lead[0])[:40]:
+            matches = [] if use in settled else [f for f in self._named(path, use.name) if self._fits(use, f, path)]
+            for found in matches[-1:] if not use.receiver else matches[:2]:  # overloads come before the real one
+                why = f"defines `{use.name}`" + (f", which is handed `{use.fed}`" if use.fed else "")
+                span = self._definition(path, found, why, score)
+                if path != self.path or found not in self.touched.around:
+                    yield span
+                    yield from self._ingredients(span, found)
+                if not use.receiver:
+                    settled.add(use)
+
+    def _leads(self, use: Use, weight: float) -> list[tuple[float, str, Use]]:
+        if use.receiver == "self":
+            return [(weight, path, use) for path in self.kin_paths if use.name in self.sources.text(path)]
+        if use.name not in self.index.declaring:
+            return []
+        ties = []
+        for tie, path in self._declaring(use.name, self.path, self.imported):
+            named = use.receiver == module_of(path).rpartition("/")[2] or use.receiver[:1].isupper()
+            needs_no_import = use.called and (use.receiver or self.language is PLAIN)
+            if tie > _RARE or needs_no_import or (self.language is PLAIN and use.name.isupper()):
+                tie = _INHERITED if path != self.path and path in self.kin_paths else tie
+                guess = use.receiver and not named and not use.name.isupper()  # the receiver's type is unknown
+                ties.append((weight * tie * ((0.85 if use.called else 0.6) if guess else 1), path, use))
+        return sorted(ties, key=lambda lead: -lead[0])[:3]
+
+    def _fits(self, use: Use, found: Definition, path: str) -> bool:
+        owner = found.owner.rpartition(".")[2]
+        if found.local:
+            return (
+                path == self.path and not use.receiver and any(f.qualified == found.owner for f in self.touched.around)
+            )
+        if use.receiver == "self":
+            return owner in self.kin
+        if not use.receiver:
+            return not owner or self.language is PLAIN or (self.language.family == "java" and owner in self.kin)
+        if use.receiver[0].isupper() and owner:
+            return owner == use.receiver
+        return bool(owner) or (path != self.path and (use.called or use.receiver in path or use.name.isupper()))
+
+    def _definition(self, path: str, found: Definition, why: str, score: float) -> Span:
+        comments, start = self.sources.outline(path).comments, found.start
+        while start - 1 in comments and found.start - start < 8:
+            start -= 1
+        longest = _CLASS_LINES if found.role == "class" else _DEFINITION_LINES
+        code = (
+            line for line in range(found.start, min(found.end, found.start + 2 * longest) + 1) if line not in comments
+        )
+        return Span(path, start, max(islice(code, longest), default=found.end), why, score)
+
+    def _ingredients(self, span: Span, found: Definition) -> Iterator[Span]:
+        """A constant means little without those that it is built from, and a class without its constructor."""
+        definitions = self.sources.outline(span.path).definitions
+        if found.role == "value":
+            words = {use.name for use in uses("\n".join(self.sources.lines(span.path)[found.start - 1 : span.end]))}
+            parts = [f for f in definitions if f.name in words and f.role == "value" and f.owner == found.owner]
+            parts = [part for part in parts if part.name.isupper() and part.name != found.name]
+        else:
+            parts = [f for f in definitions if f.owner == found.name and f.name in ("__init__", "constructor", f.owner)]
+        for part in parts[:2]:
+            yield self._definition(span.path, part, f"defines `{part.name}`, part of `{found.name}`", span.score * 0.8)
+
+    def _users(self, *, test: bool) -> Iterator[Span]:
+        leads = []
+        for changed in self.touched.changed:
+            ties = sorted(self._mentioning(changed, test), key=lambda pair: -pair[0])[:4]
+            leads += [(changed.weight * tie * 0.92**rank, path, changed) for rank, (tie, path) in enumerate(ties)]
+        for score, path, changed in sorted(leads, key=lambda lead: -lead[0])[:14]:
+            for rank, span in enumerate(islice(self._sites(path, changed, test), 2)):
+                yield span._replace(score=score * 0.85**rank * (0.85 if test else 1))
+
+    def _mentioning(self, changed: Changed, test: bool) -> Iterator[tuple[float, str]]:
+        name, index = changed.name, self.index
+        everywhere = index.mentioning(name, name, test)
+        candidates = [path for path in self.kin_paths if holds(everywhere, path)]
+        for clue in clues(self.path, changed):
+            candidates += nearest(index.mentioning(name, clue, test), self.path, 5)
+        declaring = index.declaring.get(name, [])
+        rare = len(declaring) <= holds(declaring, self.path) and len(everywhere) <= 30 and not is_built_in(name)
+        for path in dict.fromkeys(candidates):
+            if changed.owner and path in self.kin_paths:
+                yield (_SAME_FILE if path == self.path else _INHERITED), path
+            elif changed.owner or path == self.path or not holds(declaring, path):
+                tie = _tie(path, index.imports(path), self.path)
+                if tie > _RE_EXPORTED or rare or (tie and not changed.owner):
+                    yield max(tie, _RE_EXPORTED if changed.removed else _RARE + 0.1), path
+
+    def _sites(self, path: str, changed: Changed, test: bool) -> Iterator[Span]:
+        """One span for each function of a file that uses a changed name."""
+        outline, lines, reached = self.sources.outline(path), self.sources.lines(path), 0
+        mentions = (number for number, line in enumerate(lines, 1) if changed.name in line)
+        for number in islice(mentions, 100):
+            if number <= reached or number in outline.comments or (path == self.path and number in self.touched.shown):
+                continue
+            scopes = outline.around(number)
+            if path == self.path and any(f.role == "function" and f in self.touched.around for f in scopes):
+                continue
+            if verb := self._verb(path, lines[number - 1], changed, [f for f in scopes if f.name], number):
+                small = [f for f in scopes if f.role != "class" and f.end - f.start < _USER_LINES]
+                first, last = (scopes[-1].start, scopes[-1].end) if scopes else (1, len(lines))
+                start, reached = (
+                    (small[0].start, small[0].end) if small else (max(number - 6, first), min(number + 8, last))
+                )
+                gone = ", which the change removes" if changed.removed else ""
+                yield Span(path, start, reached, f"{'tests' if test else verb} `{changed.name}`{gone}", 0)
+
+    def _verb(self, path: str, line: str, changed: Changed, scopes: list[Definition], number: int) -> str:
+        """What a line does with a changed name; empty when it means another thing of that name."""
+        code = line[:400] if self.language is PLAIN or changed.removed else code_of(line)
+        word = next((found for found in re.finditer(r"\w+", code) if found[0] == changed.name), None)
+        if not word or (not changed.removed and language_of(path).imports.match(f"\n{line}")):
+            return ""
+        owners = {name for scope in scopes for name in (scope.owner, *scope.bases)}
+        inherits = changed.owner in owners or (path in self.kin_paths and bool(owners & self.kin.keys() - {""}))
+        if scopes and scopes[-1].name == changed.name and scopes[-1].role != "value" and number <= scopes[-1].body:
+            return "overrides" if changed.owner in owners and changed.weight > 0.7 else ""
+        receiver = _RECEIVER.search(code[: word.start()][-60:])
+        if receiver and receiver[1] in SELVES and not inherits:
+            return ""
+        if changed.owner and not receiver and not (inherits and self.language.family in ("java", "plain")):
+            return ""
+        return "calls" if code[word.end() :].startswith("(") else "uses"
+
+
+def clues(path: str, changed: Changed) -> list[str]:
+    """Words that mark a file as a likely user of a changed name: its module's, its class's, and failing those itself."""
+    return [*dict.fromkeys(filter(None, (module_of(path).rpartition("/")[2], changed.owner, changed.name)))]
+
+
+def _tie(origin: str, imported: frozenset[str], path: str) -> float:
+    """How surely `origin` can see the names of `path`."""
+    if path == origin:
+        return _SAME_FILE
+    folder, language = posixpath.dirname(path), language_of(origin)
+    # Java keeps the tests of a package in a tree of their own.
+    same_package = language.shares_folder and posixpath.dirname(origin).replace("src/test/", "src/main/") == folder
+    if same_package or module_of(path) in imported:
+        return _IMPORTED
+    return _RE_EXPORTED if folder in imported or posixpath.dirname(folder) in imported else 0
+
+
+def _windows(found: Definition, lines: list[int]) -> list[tuple[int, int]]:
+    reach = 25 if found.role == "function" else 6
+    windows = [(found.start, min(found.body, found.start + 30))]
+    for line in lines:
+        start, end = max(line - reach, found.start), min(line + reach, found.end)
+        if start <= windows[-1][1] + 1 and end - windows[-1][0] < _ENCLOSING_LINES:
+            windows[-1] = (windows[-1][0], end)
+        elif line > windows[-1][1]:
+            windows.append((max(start, windows[-1][1] + 1), end))
+    return windows
