@@ -1,0 +1,148 @@
+"""A pull request's files through the API alone, for when git can't fetch them."""
+
+import base64
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from reviewer.change.model import MAX_FILE_BYTES, TOO_LARGE, ChangedFile, FileStatus
+from reviewer.change.repository import Match, Repository, Revision, scan
+from reviewer.github.address import PullAddress
+from reviewer.github.client import GitHub, GitHubError
+from reviewer.text import split_lines
+
+# Each file costs a request or two, and a workflow's token has 1,000 an hour.
+MAX_REBUILT = 100
+MAX_SEARCHED = 100
+_STATUSES: dict[str, FileStatus] = {"added": "added", "copied": "added", "removed": "deleted", "renamed": "renamed"}
+_SPECIAL_MODES = {"120000": "symbolic link", "160000": "submodule"}
+
+
+class _Listed(BaseModel):
+    filename: str
+    previous_filename: str | None = None
+    status: str
+    patch: str | None = None
+
+
+class _Entry(BaseModel):
+    path: str
+    sha: str
+    mode: str = ""  # unknown for a file that a truncated tree leaves out
+    type: str
+    size: int = 0
+
+    @property
+    def is_file(self) -> bool:
+        return self.type in ("blob", "file") and self.mode not in _SPECIAL_MODES
+
+
+class _Tree(BaseModel):
+    tree: list[_Entry]
+    truncated: bool = False
+
+
+class _Blob(BaseModel):
+    content: str
+
+
+class ApiRepository(Repository):
+    whole = False
+
+    def __init__(self, github: GitHub, address: PullAddress, commits: Mapping[Revision, str]) -> None:
+        self._github = github
+        self._address = address
+        self._commits = commits
+        self._files: dict[str, ChangedFile] = {}
+        self._tree = cache(self._read_tree)
+        self._contents = cache(self._read_contents)
+        self._blob = cache(self._read_blob)
+
+    def paths(self, at: Revision) -> Collection[str]:
+        entries, complete = self._tree(self._commits[at])
+        listed = [path for path, entry in entries.items() if entry.is_file]
+        return dict.fromkeys(listed if complete else [*listed, *self._changed(at)])
+
+    def blob(self, path: str, at: Revision) -> bytes | None:
+        file = self._files.get(path)
+        if at == "head" and file and file.status == "added" and file.patch.startswith("@@ -0,0") and not file.skipped:
+            text = "".join(f"{line.text}\n" for hunk in file.hunks() for line in hunk.lines)
+            return (text[:-1] if "\n\\" in file.patch else text).encode(errors="replace")  # the patch is the file
+        entry = self.entry(path, at)
+        return self._blob(entry.sha) if entry and entry.is_file and entry.size <= MAX_FILE_BYTES else None
+
+    def search(
+        self, terms: Sequence[str], at: Revision, *, words: bool = False, globs: Sequence[str] = (), limit: int = 200
+    ) -> list[Match]:
+        texts = ((path, self.read(path, at) or "") for path in self._changed(at)[:MAX_SEARCHED])
+        return scan(texts, terms, words=words, globs=globs, limit=limit)
+
+    def entry(self, path: str, at: Revision) -> _Entry | None:
+        entries, complete = self._tree(self._commits[at])
+        return entries.get(path) or (None if complete else self._contents(path, self._commits[at]))
+
+    def changed_files(self) -> list[ChangedFile]:
+        """The API lists the files of the present head, so the caller checks afterwards that it has not moved."""
+        rebuilt = 0
+        for listed in self._github.pages(f"{self._address.path}/files", _Listed):
+            status = _STATUSES.get(listed.status, "modified")
+            old_path = listed.previous_filename if status == "renamed" else None
+            patch = listed.patch.removesuffix("\n") + "\n" if listed.patch else ""
+            file = ChangedFile.from_patch(listed.filename, patch, status, old_path)
+            entry = self._tree(self._commits["base" if status == "deleted" else "head"])[0].get(file.path)
+            if entry and entry.mode in _SPECIAL_MODES:
+                file = file.skip(_SPECIAL_MODES[entry.mode])
+            elif not patch and not (entry and self._is_only_moved(file, entry)):
+                rebuilt += 1
+                file = self._rebuild(file) if rebuilt <= MAX_REBUILT else file.skip("GitHub gave no diff", unread=True)
+            self._files[file.path] = file
+        return list(self._files.values())
+
+    def _is_only_moved(self, file: ChangedFile, entry: _Entry) -> bool:
+        before = self._tree(self._commits["base"])[0].get(file.base_path)
+        return file.status != "deleted" and before is not None and before.sha == entry.sha
+
+    def _rebuild(self, file: ChangedFile) -> ChangedFile:
+        try:
+            old = b"" if file.status == "added" else self.blob(file.base_path, "base")
+            new = b"" if file.status == "deleted" else self.blob(file.path, "head")
+        except GitHubError as error:
+            return file.skip(f"GitHub gave no diff, nor the file: {error}", unread=True)
+        if old is None or new is None:
+            return file.skip(f"GitHub gave no diff, and the file is missing or {TOO_LARGE}", unread=True)
+        if b"\0" in old[:8000] + new[:8000]:
+            return file.skip("binary")
+        before, after = (split_lines(data.decode(errors="replace")) for data in (old, new))
+        hunks = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+        return ChangedFile.from_patch(file.path, "".join(f"{line}\n" for line in hunks), file.status, file.old_path)
+
+    def _changed(self, at: Revision) -> list[str]:
+        absent = "deleted" if at == "head" else "added"
+        files = [file for file in self._files.values() if file.status != absent and not file.skipped]
+        return [file.path if at == "head" else file.base_path for file in files]
+
+    def _read_tree(self, commit: str) -> tuple[dict[str, _Entry], bool]:
+        """The entries by path, and whether those are all of them."""
+        try:
+            tree = self._github.get(f"{self._address.repo_path}/git/trees/{commit}", _Tree, recursive=1)
+        except GitHubError:
+            return {}, False  # each file is then looked up by itself
+        return {entry.path: entry for entry in tree.tree}, not tree.truncated
+
+    def _read_contents(self, path: str, commit: str) -> _Entry | None:
+        if {"", ".", ".."}.intersection(path.split("/")):  # a model's path must not lead to another endpoint
+            return None
+        url = f"{self._address.repo_path}/contents/{quote(path, errors='replace')}"
+        try:
+            found = self._github.get(url, _Entry | list[object], ref=commit)  # type: ignore[arg-type]
+        except GitHubError as error:
+            if error.status != 404:
+                raise
+            return None
+        return found if isinstance(found, _Entry) and found.path == path else None  # not a folder, or a link's target
+
+    def _read_blob(self, sha: str) -> bytes:
+        return base64.b64decode(self._github.get(f"{self._address.repo_path}/git/blobs/{sha}", _Blob).content)

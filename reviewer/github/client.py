@@ -1,0 +1,267 @@
+"""The one client for GitHub's API. Reads are retried; a write is repeated only when it surely did not land."""
+
+import importlib.util
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+from urllib.parse import quote, urlsplit
+
+from pydantic import TypeAdapter, ValidationError
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+
+from reviewer.errors import ReviewError, UsageError
+from reviewer.github.address import api_url, graphql_url, server_url
+from reviewer.github.payloads import User
+from reviewer.redaction import redact
+from reviewer.settings import Settings
+from reviewer.text import clip, one_line
+
+if TYPE_CHECKING:
+    from github.Requester import Requester
+
+T = TypeVar("T")
+API_VERSION = "2022-11-28"
+ACTIONS_BOT = "github-actions[bot]"
+TIMEOUT_SECONDS = 20
+ATTEMPTS = 4
+LONGEST_WAIT_SECONDS = 65
+MAX_PAGES = 100
+
+
+class GitHubError(ReviewError):
+    """`status` is 0 when no usable reply came. `wait` is the pause that GitHub asked for, in seconds."""
+
+    def __init__(self, message: str, status: int = 0, wait: float | None = None) -> None:
+        super().__init__(redact(message))
+        self.status = status
+        self.wait = wait
+
+    @property
+    def uncertain(self) -> bool:
+        """The request may or may not have taken effect."""
+        return self.status == 0 or self.status >= 500
+
+    @property
+    def forbidden(self) -> bool:
+        return self.status == 403 and self.wait is None
+
+
+class GitHub:
+    """Safe to share between threads: each gets a PyGithub requester of its own."""
+
+    def __init__(self, token: str | None) -> None:
+        if token and not (token.isascii() and token.isprintable() and " " not in token):
+            raise UsageError("the GitHub token holds a space or an odd character. Copy it again.")
+        self.token = token
+        self.server, self.api, self._graphql = server_url(), api_url(), graphql_url()
+        self.headers = {"Authorization": f"token {token}"} if token else {}
+        self._requester_class = _import_requester()
+        self._local = threading.local()
+        self._writers: dict[tuple[str, str], bool] = {}
+
+    @classmethod
+    def from_environment(cls, settings: Settings) -> Self:
+        return cls(settings.github_token.get_secret_value() if settings.github_token else None)
+
+    def get(self, path: str, shape: type[T], **query: str | int) -> T:
+        return _parse(self._send("GET", self.api + path, query, read=True)[0], shape, path)
+
+    def pages(self, path: str, shape: type[T], **query: str | int) -> list[T]:
+        items: list[T] = []
+        for page in range(1, MAX_PAGES + 1):
+            data, headers = self._send("GET", self.api + path, {**query, "per_page": 100, "page": page}, read=True)
+            items += [_parse(item, shape, path) for item in _parse(data, list, path)]
+            if 'rel="next"' not in headers.get("link", ""):
+                return items
+        raise GitHubError(f"GitHub lists over {len(items):,} items at {path}, which is more than can be read.")
+
+    def write(self, verb: str, path: str, shape: type[T], **fields: object) -> T:
+        return _parse(self._send(verb, self.api + path, body=fields or None)[0], shape, path)
+
+    def create(self, path: str, shape: type[T], landed: Callable[[], T | None], **fields: object) -> T:
+        """Posts once. A 502 can follow a successful write, so `landed` looks for it before another try."""
+        for attempt in (1, 2):
+            try:
+                return self.write("POST", path, shape, **fields)
+            except GitHubError as error:
+                if not error.uncertain:
+                    raise
+                failure = error
+            time.sleep(attempt / 2)
+            if (found := landed()) is not None:
+                return found
+        raise failure
+
+    def graphql(self, query: str, shape: type[T], **variables: object) -> T:
+        body = {"query": query, "variables": variables}
+        reply = _parse(self._send("POST", self._graphql, body=body, read=query.startswith("query"))[0], dict, "graphql")
+        if reply.get("errors"):  # these arrive with HTTP 200
+            raise GitHubError(f"GitHub's GraphQL API said: {_said(reply)}", 400)
+        return _parse(reply.get("data"), shape, "graphql")
+
+    def whoami(self) -> str:
+        """The token's login. An App's token, such as a workflow's, may not read /user, but GraphQL knows it."""
+        if not self.token:
+            raise GitHubError("there is no GitHub token. Set GITHUB_TOKEN or GH_TOKEN.", 401)
+        try:
+            return self.get("/user", User).login
+        except GitHubError as error:
+            if error.status == 401:
+                raise
+            with suppress(GitHubError, KeyError):
+                login = self.graphql("query { viewer { login } }", dict[str, User])["viewer"].login
+                return login.removesuffix("[bot]") + "[bot]" if error.forbidden else login
+            if error.forbidden:
+                return ACTIONS_BOT
+            raise
+
+    @cached_property
+    def identity(self) -> str | None:
+        """`whoami`, asked once; None when GitHub won't say."""
+        try:
+            return self.whoami()
+        except GitHubError:
+            return None
+
+    def can_write(self, repository: str, user: User) -> bool:
+        key = (repository, user.login)
+        if not user.is_bot and key not in self._writers:
+            try:
+                access = self.get(f"/repos/{repository}/collaborators/{quote(user.login, safe='')}/permission", dict)
+            except GitHubError as error:
+                if error.status != 404:
+                    raise
+                access = {}
+            self._writers[key] = access.get("permission") in ("admin", "maintain", "write")
+        return self._writers.get(key, False)
+
+    def _send(
+        self, verb: str, url: str, query: dict[str, str | int] | None = None, body: object = None, read: bool = False
+    ) -> tuple[Any, dict[str, str]]:
+        def worth_repeating(error: BaseException) -> bool:
+            if not isinstance(error, GitHubError):
+                return False
+            return error.wait <= LONGEST_WAIT_SECONDS if error.wait is not None else read and error.uncertain
+
+        retrying = Retrying(
+            retry=retry_if_exception(worth_repeating), wait=_pause, stop=stop_after_attempt(ATTEMPTS), reraise=True
+        )
+        return retrying(self._send_once, verb, url, query, body)
+
+    def _send_once(
+        self, verb: str, url: str, query: dict[str, str | int] | None, body: object
+    ) -> tuple[Any, dict[str, str]]:
+        target = urlsplit(url)
+        sent = {**self.headers, "Accept": "application/vnd.github+json"}
+        try:
+            requester = self._requester(f"{target.scheme}://{target.netloc}")
+            status, headers, text = requester.requestJson(verb, target.path, query, sent, body)
+        except (OSError, RuntimeError, ValueError) as error:  # RuntimeError is a redirect that PyGithub won't follow
+            raise GitHubError(
+                f"could not reach {target.netloc} ({type(error).__name__}). "
+                "Check the network, the proxy and CA settings, and GITHUB_API_URL."
+            ) from error
+        try:
+            data = json.loads(text or "{}")
+        except ValueError:
+            data = None
+        if status >= 300:
+            raise self._refusal(f"{verb} {target.path}", status, headers, _said(data))
+        return data, headers
+
+    def _refusal(self, request: str, status: int, headers: dict[str, str], said: str) -> GitHubError:
+        wait = _asked_wait(status, headers, said)
+        get_token = "" if self.token else " Set GITHUB_TOKEN or GH_TOKEN."
+        remedies = {
+            401: " Check that the token is right and has not expired.",
+            403: f" The token needs: {headers.get('x-accepted-github-permissions') or 'more permissions'}.",
+            404: " Check the name and the number, and that the token may read the repository.",
+        }
+        if wait is not None and status < 500:
+            remedy = f" That is a rate limit: try again in {wait / 60 + 0.5:.0f} min.{get_token}"
+        else:
+            remedy = " Try again later." if status >= 500 else remedies.get(status, "") + get_token
+        return GitHubError(f"GitHub answered {status} to {request}: {said}.{remedy}", status, wait)
+
+    def _requester(self, origin: str) -> "Requester":
+        mine: dict[str, Requester] = vars(self._local)
+        if origin not in mine:
+            mine[origin] = self._requester_class(
+                auth=None,
+                base_url=origin,
+                timeout=TIMEOUT_SECONDS,
+                user_agent="code-review-agent",
+                per_page=100,
+                verify=ca_bundle() or True,
+                retry=None,  # its default repeats a POST ten times
+                pool_size=None,
+                api_version=API_VERSION,
+            )
+        return mine[origin]
+
+
+def ca_bundle() -> str | None:
+    return next(filter(None, map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"))), None)
+
+
+def _import_requester() -> "type[Requester]":
+    """PyGithub's transport alone. The package's `__init__`, which loads every API class and a cryptography
+    library, runs only if someone asks the package for more."""
+    spec = None if "github" in sys.modules else importlib.util.find_spec("github")
+    if spec and (loader := spec.loader):
+        package = sys.modules["github"] = importlib.util.module_from_spec(spec)
+        importlib.import_module("github.Requester")
+
+        def load_the_rest(name: str) -> object:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            del vars(package)["__getattr__"]
+            loader.exec_module(package)
+            return getattr(package, name)
+
+        vars(package)["__getattr__"] = load_the_rest
+    from github.Requester import Requester
+
+    return Requester
+
+
+_adapter = cache(TypeAdapter)
+
+
+def _parse(data: object, shape: type[T], path: str) -> T:
+    try:
+        parsed: T = _adapter(shape).validate_python(data)  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise GitHubError(f"the reply to {path} is not what GitHub sends. Check GITHUB_API_URL.") from error
+    return parsed
+
+
+def _said(reply: object) -> str:
+    """`errors` holds strings or objects, or is absent."""
+    if not isinstance(reply, dict):
+        return "no explanation"
+    errors = reply["errors"] if isinstance(reply.get("errors"), list) else []
+    parts = [reply.get("message"), *(item.get("message") if isinstance(item, dict) else item for item in errors)]
+    return clip(one_line("; ".join(str(part) for part in parts if part)), 300).rstrip(".") or "no explanation"
+
+
+def _asked_wait(status: int, headers: dict[str, str], said: str) -> float | None:
+    if status not in (403, 429):
+        return None
+    if headers.get("retry-after", "").isdecimal():
+        return float(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
+        return max(float(headers["x-ratelimit-reset"]) - time.time(), 1)
+    return 60 if status == 429 or "rate limit" in said.lower() else None
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.wait if isinstance(error, GitHubError) else None
+    return 0.25 * 2.0 ** (state.attempt_number - 1) if asked is None else asked

@@ -1,0 +1,114 @@
+"""Finds an earlier run of a pull request that can be trusted: in the home folder, or in this workflow's artifacts."""
+
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import requests
+from pydantic import BaseModel
+
+from reviewer.errors import ReviewError, UsageError
+from reviewer.github.address import PullAddress
+from reviewer.github.artifact import reusable_prefix
+from reviewer.github.client import TIMEOUT_SECONDS, GitHub, GitHubError, ca_bundle
+from reviewer.github.payloads import Repo
+from reviewer.runs.run import Run
+from reviewer.runs.store import load_run, parse_run, saved_runs
+
+MAX_BYTES = 200_000_000
+MAX_TRIED = 5
+# On other events, such as a comment in a thread, a fork's edit of the workflow can run under our repository's name.
+_TRUSTED_EVENTS = ("pull_request", "pull_request_target", "issue_comment", "workflow_dispatch")
+
+
+class _Origin(BaseModel):
+    id: int
+    repository_id: int | None = None
+    head_repository_id: int | None = None
+
+
+class _Artifact(BaseModel):
+    id: int
+    name: str
+    expired: bool = False
+    workflow_run: _Origin | None = None
+
+
+class _Artifacts(BaseModel):
+    artifacts: list[_Artifact]
+
+
+class _WorkflowRun(BaseModel):
+    workflow_id: int
+    event: str
+    repository: Repo
+    head_repository: Repo | None = None
+
+
+def from_home(home: Path, address: PullAddress) -> Run | None:
+    for file in saved_runs(home, *address):
+        with suppress(UsageError):
+            if _is_useful(run := load_run(file), address):
+                return run
+    return None
+
+
+def from_artifacts(github: GitHub, address: PullAddress, name: str | None, notices: list[str]) -> Run | None:
+    try:
+        for artifact in _trusted_artifacts(github, address, name):
+            with suppress(UsageError, zipfile.BadZipFile, zlib.error, KeyError):
+                if _is_useful(run := _download(github, address, artifact), address):
+                    return run
+    except ReviewError as error:
+        forbidden = isinstance(error, GitHubError) and error.forbidden
+        why = "reading this workflow's artifacts needs `actions: read`." if forbidden else error
+        notices.append(f"No earlier review was reused: {why}")
+    return None
+
+
+def _is_useful(run: Run, address: PullAddress) -> bool:
+    return (run.change.repository, run.change.number) == address and any(run.branches())
+
+
+def _trusted_artifacts(github: GitHub, address: PullAddress, name: str | None) -> Iterator[_Artifact]:
+    actions = f"{address.repo_path}/actions"
+    listed = github.get(f"{actions}/artifacts", _Artifacts, per_page=100, **({"name": name} if name else {}))
+    candidates = [
+        (artifact, origin.id)
+        for artifact in sorted(listed.artifacts, key=lambda artifact: -artifact.id)
+        if (artifact.name == name or artifact.name.startswith(reusable_prefix(address.number))) and not artifact.expired
+        if (origin := artifact.workflow_run) and origin.head_repository_id == origin.repository_id
+    ]
+    if not candidates:
+        return
+    this = github.get(f"{actions}/runs/{os.environ['GITHUB_RUN_ID']}", _WorkflowRun)
+    for artifact, run_id in candidates[:MAX_TRIED]:
+        run = github.get(f"{actions}/runs/{run_id}", _WorkflowRun)
+        if (
+            run.workflow_id == this.workflow_id
+            and run.event in _TRUSTED_EVENTS
+            and run.head_repository == run.repository
+        ):
+            yield artifact
+
+
+def _download(github: GitHub, address: PullAddress, artifact: _Artifact) -> Run:
+    """PyGithub reads every reply as text. requests drops the token when GitHub redirects to its storage."""
+    url = f"{github.api}{address.repo_path}/actions/artifacts/{artifact.id}/zip"
+    archive = io.BytesIO()
+    try:
+        with requests.get(
+            url, headers=github.headers, stream=True, timeout=TIMEOUT_SECONDS, verify=ca_bundle() or True
+        ) as reply:
+            reply.raise_for_status()
+            for chunk in reply.iter_content(1 << 20):
+                if archive.write(chunk) and archive.tell() > MAX_BYTES:
+                    raise ReviewError(f"its artifact is larger than {MAX_BYTES // 10**6} MB.")
+    except OSError as error:  # its text would show the signed address
+        raise ReviewError(f"its artifact could not be downloaded ({type(error).__name__}).") from error
+    with zipfile.ZipFile(archive) as files, files.open("run.json") as saved:
+        return parse_run(saved.read(MAX_BYTES), artifact.name)

@@ -1,0 +1,40 @@
+"""The home folder may lie in a checkout of the very change under review, which could have put anything there."""
+
+import os
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+from reviewer.change.git import Git, GitError
+
+
+def workspace() -> Path:
+    return Path(os.environ.get("GITHUB_WORKSPACE") or ".").absolute()
+
+
+def is_planted(home: Path, tracked: Iterable[str] = ()) -> bool:
+    """Whether a home in the workspace is, or holds, a link or a file that came with a commit.
+
+    `tracked` is the paths of the pull request's head. The checkout may be of another commit, so git is asked too.
+    """
+    root, home = workspace(), home.absolute()
+    if not home.is_relative_to(root) or ".." in home.parts:
+        return False
+    inner = home.relative_to(root)
+    way = [root / part for part in (inner, *inner.parents[:-1])]
+    if any(path.is_symlink() or path.is_file() for path in way):
+        return True
+    if not home.exists():
+        return False
+    if any(path.is_symlink() for path in chain(home.glob("*"), home.glob("runs/**/*"), home.glob("logs/*"))):
+        return True
+    runs = f"{(inner / 'runs').as_posix()}/".lower()
+    return any(f"{path.lower()}/".startswith(runs) for path in tracked) or _is_checked_out(home)
+
+
+def _is_checked_out(home: Path) -> bool:
+    settings = ("-c", "safe.directory=*", "-c", "core.fsmonitor=false")
+    try:
+        return bool(Git(home).run(*settings, "ls-files", "--", "runs", "logs", limit=1))
+    except GitError:
+        return False  # not in a work tree

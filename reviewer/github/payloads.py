@@ -1,0 +1,82 @@
+"""The parts of GitHub's replies that we use. Other fields are ignored, and so may come and go."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]  # it becomes an argument of git
+Text = Annotated[str, BeforeValidator(lambda text: text or "")]
+
+
+class User(BaseModel):
+    login: str = "ghost"
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+Author = Annotated[User, BeforeValidator(lambda user: user or {})]  # null for a deleted account
+
+
+class Repo(BaseModel):
+    full_name: str
+
+
+class Commit(BaseModel):
+    sha: Sha
+
+
+class Branch(Commit):
+    ref: str
+    repo: Repo | None = None  # null for a deleted fork
+
+
+class Label(BaseModel):
+    name: str
+
+
+class Issue(BaseModel):
+    title: Text = ""
+    body: Text = ""
+
+
+class Pull(Issue):
+    state: str = "open"
+    draft: bool = False
+    user: Author = User()
+    labels: list[Label] = []
+    head: Branch
+    base: Branch
+    changed_files: int = 0
+
+    @property
+    def fork(self) -> bool:
+        return self.head.repo is None or self.head.repo != self.base.repo
+
+
+class Comparison(BaseModel):
+    base_commit: Commit | None = None
+    merge_base_commit: Commit
+
+
+class Comment(BaseModel):
+    """A comment on a line, a top-level comment or a review's body."""
+
+    id: int
+    user: Author = User()
+    body: Text = ""
+    html_url: str = ""
+    state: str = ""  # a review's; "PENDING" until it is submitted
+    pull_request_review_id: int | None = None
+    in_reply_to_id: int | None = None
+    path: str = ""
+    line: int | None = None  # null once the line has changed
+    side: str | None = None
+    reactions: dict[str, int | str] | None = None
+
+
+class Reaction(BaseModel):
+    user: Author = User()
+    content: str

@@ -1,0 +1,189 @@
+"""Posts a saved run. Whatever happens on the way, and however often it is called, a thing is said once."""
+
+from dataclasses import dataclass, field
+
+from reviewer.errors import UsageError
+from reviewer.github import marker
+from reviewer.github.address import PullAddress
+from reviewer.github.client import GitHub, GitHubError
+from reviewer.github.history import Entry, History
+from reviewer.github.payloads import Comment, Pull
+from reviewer.report import markdown, safe
+from reviewer.runs.findings import Finding, Posted
+from reviewer.runs.run import Run
+from reviewer.text import plural
+
+BODY_MARKERS = 30_000  # the characters of a review's body that its markers may share
+SUPERSEDED = "Another run posted these findings first."
+
+
+@dataclass
+class Published:
+    url: str | None = None  # of the review that this call posted
+    remarks: list[str] = field(default_factory=list)
+    refused: bool = False  # something that should have been posted was not
+    read_only: bool = False  # and the reason is that the token may not write
+
+
+def publish(github: GitHub, run: Run) -> Published:
+    change = run.change
+    if change.kind != "pull-request" or change.number is None:
+        raise UsageError("only the review of a pull request can be posted. Review OWNER/REPO#NUMBER or its URL.")
+    result = Published()
+    dismissed = any(posted.state == "dismissed" for posted in run.posted)
+    if run.status in ("skipped", "cancelled") or not (run.findings or run.fixed or dismissed or _answers(run)):
+        return result
+    if not github.token:
+        return Published(None, ["Nothing was posted: there is no token. Set GITHUB_TOKEN or GH_TOKEN."], refused=True)
+    address = PullAddress(change.repository, change.number)
+    try:
+        history = History.read(github, address)
+        if obstacle := _obstacle(github.get(address.path, Pull), run):  # last, so that it is fresh when we post
+            return Published(None, [f"Nothing was posted: {obstacle}."])
+        _post_findings(history, run, result)
+        _settle_findings(history, run)
+        _answer_notes(history, run)
+        result.remarks += [notice for notice in history.notices if notice not in run.notices]
+    except GitHubError as error:
+        result.refused, result.read_only = True, error.forbidden
+        result.remarks.append(f"{'Not everything' if result.url else 'Nothing'} was posted: {_explain(error)}")
+    return result
+
+
+def _obstacle(pull: Pull, run: Run) -> str | None:
+    if pull.head.sha != run.change.head:
+        return f"the head moved from {run.change.head[:7]} to {pull.head.sha[:7]} after the review began"
+    return None if pull.state == "open" else "the pull request is closed"
+
+
+def _explain(error: GitHubError) -> str:
+    if error.forbidden:
+        return f"the token is read-only, and posting needs `pull-requests: write`. {error}"
+    if _is_pending(error):
+        return "this account has a pending review on the pull request. Submit or delete it, then post again."
+    return str(error)
+
+
+def _is_pending(error: GitHubError) -> bool:
+    return error.status == 422 and "pending review" in str(error)
+
+
+def _post_findings(history: History, run: Run, result: Published) -> None:
+    new = _unposted(history, run)
+    if len(new) < len(run.findings):
+        result.remarks.append(f"Already posted: {plural(len(run.findings) - len(new), 'finding')}.")
+    if not new:
+        return
+    try:
+        review = _create_review(history, run, new, inline=True)
+    except GitHubError as error:
+        if error.status != 422 or _is_pending(error):
+            raise
+        # One bad anchor sinks the whole review, and GitHub doesn't say which. It may also leave some comments behind.
+        result.remarks.append(f"The findings are in the review's body, as their lines were refused: {error}")
+        if not (new := _unposted(History.read(history.github, history.address), run)):
+            return
+        review = _create_review(history, run, new, inline=False)
+    result.url = review.html_url
+    try:
+        _remove_later_copies(history, run, review, result)
+    except GitHubError as error:
+        result.remarks.append(f"The review was posted, but not checked against a simultaneous run's: {error}")
+
+
+def _unposted(history: History, run: Run) -> list[Finding]:
+    taken = {entry.posted.finding.id for entry in history.entries if not _came_back(entry, run)}
+    return [finding for finding in run.findings if finding.id not in taken]
+
+
+def _came_back(entry: Entry, run: Run) -> bool:
+    """The pipeline knew this finding as fixed, so if it reports it all the same, that is news."""
+    known = any(posted.state == "fixed" and posted.finding.id == entry.posted.finding.id for posted in run.posted)
+    return known and entry.posted.state == "fixed"
+
+
+def _create_review(history: History, run: Run, findings: list[Finding], *, inline: bool) -> Comment:
+    def landed() -> Comment | None:
+        now = History.read(history.github, history.address)
+        wanted = {finding.id for finding in findings}
+        entries = [entry for entry in now.entries if entry.posted.finding.id in wanted and not _came_back(entry, run)]
+        ids = {entry.holder.pull_request_review_id if inline else entry.holder.id for entry in entries}
+        return next((review for review in reversed(now.reviews) if review.id in ids), None)
+
+    shown = run.model_copy(update={"findings": findings})
+    limit = min(BODY_MARKERS // len(findings), marker.MAX_MARKER)
+    markers = [] if inline else [_marker(run, finding, limit) for finding in findings]
+    return history.github.create(
+        f"{history.address.path}/reviews",
+        Comment,
+        landed,
+        commit_id=run.change.head,
+        event="COMMENT",
+        body=marker.join(markdown.review_body(shown, inline=inline), markers),
+        comments=[_inline_comment(run, finding) for finding in findings if inline],
+    )
+
+
+def _inline_comment(run: Run, finding: Finding) -> dict[str, object]:
+    side = "RIGHT" if finding.side == "head" else "LEFT"
+    body = marker.join(markdown.comment(run, finding), [_marker(run, finding, marker.MAX_MARKER)])
+    comment: dict[str, object] = {"path": finding.path, "line": finding.line, "side": side, "body": body}
+    if (lines := finding.suggestion) and lines.start_line < lines.line:
+        comment |= {"start_line": lines.start_line, "start_side": side, "line": lines.line}
+    return comment
+
+
+def _marker(run: Run, finding: Finding, limit: int) -> str:
+    file = run.change.by_path().get(finding.path)
+    return marker.encode(Posted(finding=finding, file_digest=file.digest if file else ""), limit)
+
+
+def _remove_later_copies(before: History, run: Run, review: Comment, result: Published) -> None:
+    """Two runs can both find a finding unposted. Each then sees the same order, and only the later one gives way."""
+    github, address = before.github, before.address
+    github.identity = review.user.login
+    if marker.split(review.body).markers:
+        now = History.read(github, address)
+    else:
+        now = History(github, address, github.pages(f"{address.path}/comments", Comment), [])
+    live = [entry for entry in now.entries if not _came_back(entry, run)]
+    first = {entry.posted.finding.id: entry for entry in reversed(live)}
+    ours = [e for e in live if review.id == (e.holder.pull_request_review_id if e.posted.comment_id else e.holder.id)]
+    copies = [entry for entry in ours if first[entry.posted.finding.id] is not entry]
+    for entry in copies:
+        if entry.posted.comment_id:
+            github.write("DELETE", f"{address.repo_path}/pulls/comments/{entry.holder.id}", dict)
+    if copies:
+        result.remarks.append(f"Another run was first with {plural(len(copies), 'finding')}; our copy was removed.")
+        _restate_review(now, run, review, [entry for entry in ours if entry not in copies])
+
+
+def _restate_review(history: History, run: Run, review: Comment, kept: list[Entry]) -> None:
+    """A submitted review can't be deleted, so its body is made to match what is left of it."""
+    markers = [entry.line for entry in kept if entry.posted.comment_id is None]
+    ids = {entry.posted.finding.id for entry in kept}
+    shown = run.model_copy(update={"findings": [finding for finding in run.findings if finding.id in ids]})
+    text = markdown.review_body(shown, inline=not markers) if kept else SUPERSEDED
+    history.github.write("PUT", f"{history.address.path}/reviews/{review.id}", dict, body=marker.join(text, markers))
+
+
+def _settle_findings(history: History, run: Run) -> None:
+    """A dismissal is written into the marker, so that it outlasts the thumbs-down or the thread that made it."""
+    dismissed = {posted.finding.id for posted in run.posted if posted.state == "dismissed"}
+    for finding_id, entry in history.findings().items():
+        if entry.posted.state == "open" and finding_id in dismissed:
+            history.settle(entry, "dismissed", "**Dismissed** by someone with write access.")
+        elif entry.posted.state == "open" and finding_id in run.fixed:
+            history.settle(entry, "fixed", f"**Fixed** in {run.change.head}.")
+            history.resolve(entry)
+
+
+def _answers(run: Run) -> dict[int, str]:
+    return {reading.note_id: reading.reply for _, reading in run.branches() if reading.note_id and reading.reply}
+
+
+def _answer_notes(history: History, run: Run) -> None:
+    present = {comment.id for comment in history.comments}
+    for note_id, reply in _answers(run).items():
+        if note_id in present and not history.answer_to(note_id, history.comments):
+            history.reply(safe.prose(reply), answering=note_id, thread=note_id)
