@@ -13,7 +13,7 @@ from reviewer.text import clip, one_line, plural
 __all__ = ["comment", "review_body", "summary"]
 
 # GitHub drops a summary of over 1 MiB whole. These bytes, for one list and for all, keep it well under.
-LIST_BYTES = 130_000
+LIST_BYTES = 60_000
 SUMMARY_BYTES = 1_000_000
 FOLD_AFTER = 10  # lines
 
@@ -70,7 +70,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
 
 def _opening(run: Run, remarks: Sequence[str]) -> str:
     change = run.change
-    commits = f" · {code(change.base[:12])} → {code(change.head[:12])}" if change.head else ""
+    about = f"{code(clip(wording.subject(run), 200))} {_text(change.title)}"
     parts = [
         f"## {wording.headline(run)}",
         f"Status: **{run.status}** · Verdict: **{run.verdict}**",
@@ -78,7 +78,7 @@ def _opening(run: Run, remarks: Sequence[str]) -> str:
         f"**{wording.KEYLESS}**" if run.keyless and wording.ended(run) else "",
         *map(_text, remarks),
         wording.what_was_read(run) if run.coverage else "",
-        f"<sub>{code(clip(wording.subject(run), 200))} {_text(change.title)}{commits}</sub>",
+        f"<sub>{about} · {code(change.base[:8])} → {code(change.head[:8])}</sub>" if change.head else "",
     ]
     return _fit(filter(None, parts), "\n\n")
 

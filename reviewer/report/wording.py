@@ -158,3 +158,12 @@ def models(run: Run) -> list[str]:
 
 def fixed_findings(run: Run) -> list[Finding]:
     return list({posted.finding.id: posted.finding for posted in run.posted if posted.finding.id in run.fixed}.values())
+
+
+def readers(run: Run) -> dict[str, dict[str, Step]]:
+    """For each path, the briefs that were given it, each with the last branch that tried."""
+    found: dict[str, dict[str, Step]] = defaultdict(dict)
+    for step, reading in run.branches():
+        for path in reading.paths if not reading.superseded else ():
+            found[path][reading.brief] = step
+    return found

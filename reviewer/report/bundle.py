@@ -1,0 +1,102 @@
+"""The artifact's files: the saved run, its reports, and the evidence tree `pr/`."""
+
+import re
+from collections import defaultdict
+
+from reviewer.change.model import ChangedFile
+from reviewer.redaction import redact
+from reviewer.report import wording
+from reviewer.report.html import page
+from reviewer.report.markdown import table
+from reviewer.report.safe import code, fence, inline
+from reviewer.runs.findings import GENERAL
+from reviewer.runs.run import Run
+from reviewer.text import plural
+
+
+def bundle(run: Run, summary: str) -> dict[str, str]:
+    return {
+        "run.json": run.model_dump_json(),
+        "summary.md": summary,
+        "trace.html": page(run),
+        "pr/MANIFEST.md": _manifest(run),
+        "pr/ROUTES.md": _routes(run),
+        "pr/diff.patch": redact("".join(map(_file_patch, run.change.files))),
+        **{f"pr/{_inside(path)}": redact(text) for path, text in run.playbooks.items()},
+    }
+
+
+def _inside(path: str) -> str:
+    """A name that can't leave the folder that the artifact is unpacked in, on any system."""
+    return "/".join(re.sub(r"^\.*$|[^\w.-]", "_", part) for part in path.split("/"))
+
+
+def _manifest(run: Run) -> str:
+    change = run.change
+    facts = {
+        "Change": code(wording.subject(run)),
+        "Title": inline(change.title),
+        "Author": change.author and code(change.author),
+        "Labels": ", ".join(map(code, change.labels)),
+        "Merge base": code(change.base),
+        "Head": code(change.head),
+        "Playbooks": ", ".join(map(code, run.playbooks)),
+    }
+    rows = [
+        (
+            f"{code(file.old_path)} → {code(file.path)}" if file.old_path else code(file.path),
+            file.status,
+            f"+{len(file.added)} -{len(file.deleted)}",
+            "yes" if _file_patch(file) else "no",
+        )
+        for file in change.files
+    ]
+    parts = [
+        "# The change that was reviewed",
+        "\n".join(f"- **{label}:** {value}" for label, value in facts.items() if value),
+        change.body and f"## Description\n\n{fence(change.body, 'text')}",
+        f"## {plural(len(rows), 'file')}",
+        "`diff.patch` applies to the merge base. It has text files alone, without their modes; secrets are masked.",
+        "\n".join(table(("File", "Status", "Lines", "In diff.patch"), rows)),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _routes(run: Run) -> str:
+    readers = wording.readers(run)
+    outcomes = {row.path: row.status + (f": {row.reason}" if row.reason else "") for row in run.coverage}
+    rows = defaultdict(list)
+    for file in run.change.files:
+        briefs = ", ".join(readers.get(file.path, ())) or "nobody"
+        for area in file.areas or [GENERAL]:
+            rows[area].append((code(file.path), inline(briefs), inline(outcomes.get(file.path, ""))))
+    sections = (
+        f"## {inline(area)}\n\n" + "\n".join(table(("File", "Given to", "Outcome"), rows[area]))
+        for area in sorted(rows)
+    )
+    return "\n\n".join(["# Who reviewed what", *sections]) + "\n"
+
+
+def _file_patch(file: ChangedFile) -> str:
+    empty_file = file.status in ("added", "deleted") and not file.skipped
+    if file.skipped in ("symbolic link", "submodule") or not (file.patch or file.old_path or empty_file):
+        return ""
+    old, new = _quoted(f"a/{file.base_path}"), _quoted(f"b/{file.path}")
+    lines = [f"diff --git {old} {new}"]
+    if file.status == "added":
+        lines, old = [*lines, "new file mode 100644"], "/dev/null"
+    elif file.status == "deleted":
+        lines, new = [*lines, "deleted file mode 100644"], "/dev/null"
+    elif file.old_path:
+        lines += [f"rename from {_quoted(file.old_path)}", f"rename to {_quoted(file.path)}"]
+    if file.patch:
+        lines += [f"--- {old}", f"+++ {new}", file.patch.removesuffix("\n")]
+    return "\n".join(lines) + "\n"
+
+
+def _quoted(path: str) -> str:
+    """As git writes an unusual name: in quotes, with octal escapes."""
+    if re.fullmatch(r"[\w./@+-]+", path, re.ASCII):
+        return path
+    data = path.encode(errors="surrogateescape")
+    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in data) + '"'

@@ -1,0 +1,136 @@
+"""The trace page: one offline file. Findings are rendered here; a step's prompts are built when it is opened."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from reviewer.change.diff import Hunk, Line
+from reviewer.report import wording
+from reviewer.report.safe import visible
+from reviewer.runs.findings import Finding
+from reviewer.runs.run import Run
+from reviewer.runs.trace import Step
+from reviewer.text import clip, plural
+
+AROUND = 7  # lines of the diff on each side of a finding
+_CODE = re.compile(r"```[^\n`]*\n([^`]+)```|`([^`\n]+)`")
+
+
+def page(run: Run) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,  # markup is a subclass, and is ours
+    )
+    environment.globals.update(wording=wording, plural=plural, clip=clip, pieces=_pieces)
+    style, script = (_asset(name) for name in ("page.css", "page.js"))
+    return environment.get_template("page.html").render(
+        run=run,
+        view=_View(run),
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'",
+    )
+
+
+class _View:
+    """What the template asks about one run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._files = run.change.by_path()
+        self._numbers = {id(step): number for number, step in enumerate(run.trace.walk())}
+        self._branches = {step.name: step for step, _ in run.branches()}
+        self._hunks = cache(self._parse)
+        self._start = run.trace.started_at
+        self.seconds = max(self._offset(step) + wording.seconds_of(step, run) for step in run.trace.walk()) or 1.0
+
+    def anchor(self, step: Step) -> str:
+        return f"step-{self._numbers[id(step)]}"
+
+    def branch(self, finding: Finding) -> Step | None:
+        return self._branches.get(finding.step)
+
+    def excerpt(self, finding: Finding) -> list[tuple[Line, bool]]:
+        """The diff around a finding, with its own line marked. Empty if the diff doesn't show that line."""
+        for hunk in self._hunks(finding.path):
+            for index, line in enumerate(hunk.lines):
+                if getattr(line, finding.side) == finding.line:
+                    return [(near, near is line) for near in hunk.lines[max(index - AROUND, 0) : index + AROUND + 1]]
+        return []
+
+    def bar(self, step: Step) -> dict[str, str]:
+        """A step's place on the timeline, as SVG attributes: the page's policy allows no inline style."""
+        width = max(wording.seconds_of(step, self._run) / self.seconds, 0.003)
+        return {"x": f"{min(self._offset(step) / self.seconds, 1 - width):.2%}", "width": f"{width:.2%}"}
+
+    def data(self) -> str:
+        """For the script. With no `<` in it, it can't end its element."""
+        steps = {self.anchor(step): _step_data(step) for step in self._run.trace.walk()}
+        texts = {key: visible(text) for key, text in self._run.texts.items()}
+        return json.dumps({"steps": steps, "texts": texts}, ensure_ascii=False).replace("<", "\\u003c")
+
+    def _offset(self, step: Step) -> float:
+        return max((step.started_at - self._start).total_seconds(), 0)
+
+    def _parse(self, path: str) -> list[Hunk]:
+        return self._files[path].hunks() if path in self._files else []
+
+
+def _step_data(step: Step) -> dict[str, Any]:
+    reading = step.reading
+    facts = {
+        "Step": f"{step.name}: {step.status}",
+        "Error": step.error,
+        "Model": step.model,
+        "Spent": step.usage.calls and wording.spending(step.usage),
+        "Repeated": "\n".join(step.retries),
+        "Question": reading and reading.question,
+        "Reply": reading and reading.reply,
+    }
+    return {
+        "facts": {label: visible(value) for label, value in facts.items() if value},
+        "paths": [visible(path) for path in reading.paths] if reading else [],
+        "prompt": step.prompt,
+        "calls": [
+            {
+                "call": f"{visible(call.name)} {_json(call.arguments)}",
+                "result": call.result,
+                "error": visible(call.error or ""),
+            }
+            for call in step.tool_calls
+        ],
+        "result": "" if step.result is None else _json(step.result, indent=2),
+    }
+
+
+def _json(value: Any, indent: int | None = None) -> str:
+    return visible(
+        value if isinstance(value, str) else json.dumps(value, indent=indent, ensure_ascii=False, default=str)
+    )
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """A model's text as (words, the code that follows them)."""
+    parts = _CODE.split(text)
+    code = (block or span for block, span in zip(parts[1::3], parts[2::3], strict=True))
+    return zip(parts[::3], [*code, ""], strict=True)
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,78 @@
+"""A run as SARIF 2.1.0, for code scanning and editors."""
+
+from typing import Any
+from urllib.parse import quote
+
+from reviewer.change.model import Change, ChangedFile
+from reviewer.report import wording
+from reviewer.report.safe import prose, visible
+from reviewer.runs.findings import Evidence, Finding
+from reviewer.runs.run import Run
+
+LEVELS = {"high": "error", "medium": "warning", "low": "note"}
+
+
+def sarif(run: Run) -> dict[str, Any]:
+    """Open findings from earlier runs are included: code scanning takes an alert that is absent for fixed."""
+    findings = [*run.findings, *run.carried]
+    rules = [
+        {"id": name, "shortDescription": {"text": f"Found by the {name} reviewer"}}
+        for name in sorted({_rule(finding) for finding in findings})
+    ]
+    notes = [{"level": "warning", "message": {"text": _text(run.reason)}}] if run.reason else []
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [
+            {
+                "tool": {"driver": {"name": "code-review-agent", "rules": rules}},
+                "invocations": [{"executionSuccessful": wording.ended(run), "toolExecutionNotifications": notes}],
+                "results": [_result(run.change, finding) for finding in findings],
+                "properties": {"status": run.status, "verdict": run.verdict},
+            }
+        ],
+    }
+
+
+def _rule(finding: Finding) -> str:
+    return visible(finding.specialist) or "review"
+
+
+def _text(text: str) -> str:
+    """Even a plain SARIF message has syntax: `[text](target)` is a link."""
+    return visible(text).replace("](", "] (")
+
+
+def _result(change: Change, finding: Finding) -> dict[str, Any]:
+    deleted = f"This is about line {finding.line}, which the change deletes." if finding.side == "base" else ""
+    parts = [finding.title, deleted, finding.failure, finding.fix and f"Fix: {finding.fix}"]
+    message = "\n\n".join(filter(None, parts))
+    return {
+        "ruleId": _rule(finding),
+        "level": LEVELS[finding.severity],
+        "message": {"text": _text(message), "markdown": prose(message)},
+        "locations": [_location(change, finding)],
+        "relatedLocations": [
+            {"id": number, **_location(change, item), "message": {"text": _text(item.quote)}}
+            for number, item in enumerate(finding.evidence, 1)
+            if item.side == "head"
+        ],
+        "partialFingerprints": {"codeReviewAgent/v1": finding.id, "primaryLocationLineHash": f"{finding.id}:1"},
+        "properties": {"confidence": finding.confidence, "proof": finding.proof.status},
+    }
+
+
+def _location(change: Change, at: Finding | Evidence) -> dict[str, Any]:
+    line = _where_it_stood(change.by_path().get(at.path), at.line) if at.side == "base" else at.line
+    artifact = {"uri": quote(visible(at.path)), "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": max(line, 1)}}}
+
+
+def _where_it_stood(file: ChangedFile | None, deleted: int) -> int:
+    """SARIF knows only the head, so a deleted line is shown at the line that now follows it, else the one before."""
+    for hunk in file.hunks() if file else []:
+        for index, line in enumerate(hunk.lines):
+            if line.base == deleted:
+                nearest = [*hunk.lines[index:], *reversed(hunk.lines[:index])]
+                return next((near.head for near in nearest if near.head), 1)
+    return 1
