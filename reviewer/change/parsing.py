@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ruff import find_ruff_bin
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewer.errors import ReviewError
 from reviewer.text import split_lines
@@ -136,7 +136,9 @@ def _yaml(path: str, text: str) -> SyntaxProblem | None:
             if depth > _DEEPEST_YAML:
                 break
             if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
-                return SyntaxProblem(event.start_mark.line + 1, f"the alias *{event.anchor} has no anchor")
+                return SyntaxProblem(
+                    getattr(event.start_mark, "line", 0) + 1, f"the alias *{event.anchor} has no anchor"
+                )
             anchors.add(getattr(event, "anchor", None))
     except yaml.MarkedYAMLError as error:
         # An unclosed quote or a key with no colon is only noticed further down.

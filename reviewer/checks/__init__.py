@@ -6,14 +6,17 @@ from reviewer.change.model import Change
 from reviewer.change.repository import Repository
 from reviewer.checks.conflicts import conflict_markers
 from reviewer.checks.credentials import committed_credentials
+from reviewer.checks.lint import certain_failures
+from reviewer.checks.python_users import broken_python_users
+from reviewer.checks.script_users import broken_script_users
 from reviewer.checks.syntax import unparsable_data
 from reviewer.runs.findings import Finding
 
 Check = Callable[[Change, Repository], Iterable[Finding]]
 
 LINE_CHECKS: tuple[Check, ...] = (committed_credentials, conflict_markers)
-FILE_CHECKS: tuple[Check, ...] = (unparsable_data,)
-TREE_CHECKS: tuple[Check, ...] = ()
+FILE_CHECKS: tuple[Check, ...] = (unparsable_data, certain_failures)
+TREE_CHECKS: tuple[Check, ...] = (broken_python_users, broken_script_users)
 CHECKS = (*LINE_CHECKS, *FILE_CHECKS, *TREE_CHECKS)
 
 

@@ -1,0 +1,214 @@
+"""A Python name, module or signature that changed under code that still relies on it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from inspect import Signature
+from posixpath import basename
+
+from reviewer.change.model import Change, ChangedFile
+from reviewer.change.parsing import parse_python
+from reviewer.change.repository import Repository
+from reviewer.checks.breaks import Break, Sides, report_breaks
+from reviewer.checks.common import Place, files_naming, is_sample
+from reviewer.checks.python_program import Found, Instance, Missing, Module, Program, module_stem
+from reviewer.checks.python_scopes import CALL, Binding, Class, Function, Use, bindings, uses
+from reviewer.runs.findings import Finding
+
+_DEF = re.compile(r"[ \t]*(?:async )?def ")
+_BUILD_FILES = re.compile(r"(?:\.toml|\.cfg|\.gitignore|setup\.py|Makefile|Pipfile|requirements[^.]*\.(?:txt|in))$")
+
+
+def broken_python_users(change: Change, repository: Repository) -> Iterator[Finding]:
+    files = [file for file in change.readable() if file.base_path.endswith(".py") and not is_sample(file.path)]
+    words = {word for file in files if file.status != "added" for word in _altered_words(file, repository)}
+    if words:
+        yield from report_breaks(_Comparison(change, repository).breaks(words), repository)
+
+
+def _altered_words(file: ChangedFile, repository: Repository) -> set[str]:
+    """Words that a broken user must hold. It need only be cheap and generous: each use is then judged in full."""
+    base, head = repository.read(file.base_path, "base") or "", repository.read(file.path, "head") or ""
+    if file.status != "modified":  # a moved file may also lose its own relative imports
+        return {basename(module_stem(file.base_path)), *re.findall(r"^from \.+(?: import )?(\w+)", head, re.MULTILINE)}
+    before, after = _outline(base), _outline(head)
+    if before == after or (before < after and not re.search("dataclass|NamedTuple", head)):
+        return set()
+    old, new = parse_python(base), parse_python(head)
+    if old is None or new is None:
+        return set()
+    words = set(_altered(bindings(old.body), bindings(new.body)))
+    if "*" in words or "__all__" in base:  # what a star import brings is not written where it is lost
+        words |= {basename(module_stem(file.path))} if "*" in words else _quoted(base) - _quoted(head)
+    return words - {"*"}
+
+
+def _quoted(text: str) -> set[str]:
+    return set(re.findall(r"""["'](\w+)["']""", text.partition("__all__")[2].partition("\n\n")[0]))
+
+
+def _outline(text: str) -> set[str]:
+    """Signatures, and what lines outside functions assign to. Most edits leave it whole, and need no parsing."""
+    outline, header, body_indent = set(), "", None
+    for line in text.split("\n"):
+        if body_indent and (line.startswith(body_indent) or line[:1] in "#\r"):
+            continue
+        if header or _DEF.match(line):
+            header, body_indent = header + line, None
+            if line.partition("#")[0].rstrip().endswith((":", "...")):
+                indent = header[: len(header) - len(header.lstrip())]
+                outline.add(header)
+                header, body_indent = "", (indent + " ", indent + "\t")
+        else:
+            body_indent = None
+            outline.add(line if "__all__" in line else line.partition("=")[0])
+    return outline | {header}
+
+
+def _altered(old: dict[str, Binding], new: dict[str, Binding]) -> Iterator[str]:
+    for name, (_, before) in old.items():
+        after = new[name].value if name in new else None
+        if isinstance(before, Class) and isinstance(after, Class):
+            members = _altered(dict(before.members), dict(after.members))
+            yield from (name if member == "__init__" else member for member in members)
+        elif isinstance(before, Function) and isinstance(after, Function):
+            if [each.parameter for each in before.arguments] != [each.parameter for each in after.arguments]:
+                yield name
+        elif name not in new or before != after:
+            yield name
+
+
+class _Comparison:
+    def __init__(self, change: Change, repository: Repository) -> None:
+        self._repository = repository
+        self._sides = Sides(change)
+        self._base, self._head = Program(repository, "base"), Program(repository, "head")
+        self._build_changes = "".join(file.patch for file in change.files if _BUILD_FILES.search(file.path))
+
+    def breaks(self, words: set[str]) -> Iterator[Break]:
+        for path in files_naming(self._repository, words, (".py",)):
+            text = self._repository.read(path, "head") or ""
+            tree = parse_python(text)
+            try:
+                for use in uses(tree) if tree else ():
+                    if found := self._judge(path, use, text):
+                        yield found
+            except RecursionError:  # an expression too deep to judge
+                continue
+
+    def _judge(self, path: str, use: Use, text: str) -> Break | None:
+        now = self._head.resolve(path, use.reference)
+        missing = now.value if isinstance(now.value, Missing) else None
+        now = _callee(self._head, now)
+        refusal = _refusal(now, use.call) if use.call else None
+        if not (refusal or (missing and not use.call)):
+            return None
+        before = self._base.resolve(self._sides.base_path(path), use.reference)
+        if isinstance(before.value, Missing) or not before.trail:
+            return None
+        name = use.reference.steps[-1] if use.reference.steps else ""
+        if re.search(rf"\.{re.escape(name)}\b *(?::[^=\n]*)?=(?!=)", text):  # the user puts it there
+            return None
+        user = Place(path, use.node.lineno)
+        if missing:
+            return self._removal(missing, before, now, use, user)
+        before = _callee(self._base, before)
+        if use.call and refusal and isinstance(before.value, Function) and not _refusal(before, use.call):
+            return self._mismatch(refusal, before, now, user)
+        return None
+
+    def _removal(self, missing: Missing, before: Found, now: Found, use: Use, user: Place) -> Break | None:
+        importing = isinstance(use.node, ast.alias)
+        name, owner = missing
+        gone = next((at for at in before.trail if not at.line and basename(module_stem(at.path)) == name), None)
+        if gone and not self._head.file_of(module_stem(gone.path)):
+            if not importing or self._provided_elsewhere(name, gone.path, use):
+                return None
+            return self._sides.lost_module(gone.path, name, user, "`ImportError`")
+        if isinstance(owner, Class):
+            if self._is_set_elsewhere(name, now.trail[-1].path):
+                return None
+            name = f"{owner.name}.{name}"
+        # A bare name that is missing from its own file is the lint check's to report.
+        elif not isinstance(owner, Module) or (use.reference.module is None and not now.trail):
+            return None
+        if use.reference.steps[-1:] != (missing.name,):
+            return None
+        lines = [*reversed(before.trail), *self._listings(missing.name, before)]
+        error = "`ImportError`" if importing else "`AttributeError`"
+        return self._sides.lost_name(lines, name, user, "imports" if importing else "uses", f"raises {error}")
+
+    def _listings(self, name: str, before: Found) -> Iterator[Place]:
+        """Where the name stood in an `__all__` on the way."""
+        for path in dict.fromkeys(place.path for place in before.trail):
+            lines = (self._repository.read(path, "base") or "").split("\n")
+            yield from (
+                Place(path, at, "base") for at, line in enumerate(lines, 1) if re.search(f"[\"']{name}[\"']", line)
+            )
+
+    def _provided_elsewhere(self, name: str, old_path: str, use: Use) -> bool:
+        """It may now be installed, generated, linked, or on the import path from another folder."""
+        if re.search(rf"^\+.*\b{re.escape(name)}\b", self._build_changes, re.MULTILINE | re.IGNORECASE):
+            return True
+        dotted = use.reference.module or "."
+        tail = (
+            "/" + "/".join([*dotted.partition(f".{name}")[0].split("."), name])
+            if dotted.split(".")[0] != name
+            else f"/{name}"
+        )
+        return dotted[0] != "." and any(
+            f"{tail}/" in f"/{module_stem(path)}/" for path in self._repository.paths("head") if path.endswith(".py")
+        )
+
+    def _is_set_elsewhere(self, member: str, path: str) -> bool:
+        """The object may be of a subclass that has it, or be given it at run time."""
+        if re.search(r"setattr\(|__dict__", self._repository.read(path, "head") or ""):
+            return True
+        terms = [f"def {member}(", f".{member} =", f".{member}:", f".{member},", f" {member} = "]
+        lines = (match.text for match in self._repository.search(terms, "head", globs=["*.py"]))
+        return any(re.search(rf"def {member}\(|(?:\.|^ {{4}}){member}\b[^=(]*=(?!=)", line) for line in lines)
+
+    def _mismatch(self, refusal: str, before: Found, now: Found, user: Place) -> Break | None:
+        old, new = before.value, now.value
+        assert isinstance(old, Function) and isinstance(new, Function)
+        was, here = before.trail[-1], now.trail[-1]
+        named = [
+            at._replace(line=argument.line)
+            for at, function in ((here, new), (was, old))
+            for argument in function.arguments
+            if f"'{argument.parameter.name}'" in refusal
+        ]
+        header = [here._replace(line=line) for line in new.header]
+        lines = [*(header if len(header) == 1 else []), *named, *header]
+        lines += [*(was._replace(line=line) for line in old.header), *reversed(before.trail)]
+        return self._sides.changed_signature(lines, new.name, user, f"raises `TypeError`: {refusal}")
+
+
+def _callee(program: Program, found: Found) -> Found:
+    """What runs when the value is called."""
+    if not isinstance(found.value, Class):
+        return found
+    instance = program.step(found, CALL)
+    constructor = program.step(instance, "__init__")
+    if isinstance(instance.value, Instance) and isinstance(constructor.value, Function):
+        return constructor._replace(value=constructor.value._replace(name=found.value.name))
+    return Found(None)
+
+
+def _refusal(callee: Found, call: ast.Call) -> str | None:
+    """Why Python would refuse the call's arguments, whatever any `*` and `**` among them hold."""
+    if not isinstance(callee.value, Function):
+        return None
+    positional = [None for argument in call.args if not isinstance(argument, ast.Starred)]
+    keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
+    arguments = [None] * callee.bound + positional
+    try:
+        signature = Signature([argument.parameter for argument in callee.value.arguments])
+        signature.bind_partial(*arguments, **keywords)
+        if len(positional) + len(keywords) == len(call.args) + len(call.keywords):
+            signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        return str(error)
+    except ValueError:  # the signature itself is invalid
+        return None
+    return None
