@@ -1,7 +1,8 @@
 """What the checks share: places, quotes, and which files are wrong on purpose."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import string
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from reviewer.change.diff import Side
@@ -13,6 +14,7 @@ from reviewer.text import plural, split_lines
 
 LONGEST_QUOTE = 200
 MOST_SEARCH_TERMS = 40  # git searches once a term, so past this it is quicker to read every file once
+_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation.replace("_", ""), " "))
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|testing|specs?|e2e)(?:[/_.-]|$)", re.IGNORECASE)
 _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)_*(?:\w*fixtures?|test[-_]?(?:data|cases|files)|snapshots?|corpus|golden|templates?|snippets)_*/|\{\{|"
@@ -85,19 +87,18 @@ def others(places: Sequence[Place]) -> str:
     return f" The same goes for {named}{more}." if rest else ""
 
 
-def files_naming(repository: Repository, words: Collection[str], suffixes: tuple[str, ...]) -> list[str]:
-    """The files at the head that hold one of the words, leaving out samples."""
+def files_naming(repository: Repository, words: Set[str], suffixes: tuple[str, ...]) -> dict[str, set[str]]:
+    """Which of the words each file at the head holds. Tests come last, and samples are left out."""
+    texts: Iterable[tuple[str, str]]
     if len(words) <= MOST_SEARCH_TERMS:
         globs = [f"*{suffix}" for suffix in suffixes]
-        paths = {
-            match.path for match in repository.search(sorted(words), "head", words=True, globs=globs, limit=50_000)
-        }
+        matches = repository.search(sorted(words), "head", words=True, globs=globs, limit=50_000)
+        texts = ((match.path, match.text) for match in matches)
     else:
-        wanted = set(words)
-        paths = {
-            path
-            for path in repository.paths("head")
-            if path.endswith(suffixes)
-            and not wanted.isdisjoint(re.findall(r"\w+", repository.read(path, "head") or ""))
-        }
-    return sorted((path for path in paths if not is_sample(path)), key=lambda path: (is_test(path), path))
+        paths = (path for path in repository.paths("head") if path.endswith(suffixes))
+        texts = ((path, repository.read(path, "head") or "") for path in paths)
+    held: dict[str, set[str]] = {}
+    for path, text in texts:
+        if found := set(text.translate(_PUNCTUATION).split()) & words:
+            held.setdefault(path, set()).update(found)
+    return {path: held[path] for path in sorted(held, key=lambda path: (is_test(path), path)) if not is_sample(path)}

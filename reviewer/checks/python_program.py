@@ -15,7 +15,8 @@ from reviewer.checks.common import Place, is_sample
 from reviewer.checks.python_scopes import CALL, DYNAMIC, Binding, Class, Function, Reference, bindings, imported
 
 LONGEST_TRAIL = 20  # imports can form a ring
-MODULES_KEPT = 400
+MOST_HOPS = 500  # star imports branch
+MODULES_KEPT = 1000
 
 
 class Module(NamedTuple):
@@ -50,9 +51,11 @@ class Program:
         self._side = side
         self._paths = repository.paths(side)
         self._summary = lru_cache(MODULES_KEPT)(self._summarise)
+        self._hops = 0
 
     def resolve(self, path: str, reference: Reference, trail: tuple[Place, ...] = ()) -> Found:
-        if len(trail) > LONGEST_TRAIL:
+        self._hops = self._hops + 1 if trail else 0
+        if len(trail) > LONGEST_TRAIL or self._hops > MOST_HOPS:
             return Found(None)
         if reference.module is None:
             found = Found(Module(module_stem(path)), trail)
@@ -141,8 +144,6 @@ class Program:
 
     def _through_star(self, source: Found, name: str) -> Found:
         if not isinstance(source.value, Module) or not (path := self.file_of(source.value.stem)):
-            return Found(None)
-        if source.trail.count(source.trail[-1]) > 1:  # a ring of star imports, which would branch without end
             return Found(None)
         exported = self._summary(path).exported
         return self.step(source, name) if exported is None or name in exported else Found(Missing(name, source.value))

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from inspect import Parameter
 from typing import NamedTuple
 
@@ -183,12 +184,14 @@ def running_children(node: ast.AST) -> Iterable[ast.AST]:
     return ast.iter_child_nodes(node)
 
 
-def uses(tree: ast.Module) -> Iterator[Use]:
-    """Each import, attribute and call that starts from a name whose binding is known."""
+def uses(tree: ast.Module, lines: Sequence[int]) -> Iterator[Use]:
+    """Each import, attribute and call that starts from a known name, in the statements around these sorted lines."""
     pending: list[tuple[ast.AST, Mapping[str, Reference | None]]] = [(tree, {})]
     receivers: dict[ast.AST, Reference] = {}
     while pending:
         node, local = pending.pop()
+        if isinstance(node, ast.stmt) and bisect_left(lines, node.lineno) == bisect_right(lines, node.end_lineno or 0):
+            continue
         children = list(running_children(node))
         if isinstance(node, _SCOPES):
             if isinstance(node, ast.ClassDef) and node in tree.body:

@@ -1,81 +1,43 @@
 """A Python name, module or signature that changed under code that still relies on it."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from inspect import Signature
 from posixpath import basename
 
-from reviewer.change.model import Change, ChangedFile
+from reviewer.change.model import Change
 from reviewer.change.parsing import parse_python
 from reviewer.change.repository import Repository
 from reviewer.checks.breaks import Break, Sides, report_breaks
 from reviewer.checks.common import Place, files_naming, is_sample
+from reviewer.checks.python_clues import Clue, clues
 from reviewer.checks.python_program import Found, Instance, Missing, Module, Program, module_stem
-from reviewer.checks.python_scopes import CALL, Binding, Class, Function, Use, bindings, uses
+from reviewer.checks.python_scopes import CALL, Class, Function, Use, uses
 from reviewer.runs.findings import Finding
 
-_DEF = re.compile(r"[ \t]*(?:async )?def ")
 _BUILD_FILES = re.compile(r"(?:\.toml|\.cfg|\.gitignore|setup\.py|Makefile|Pipfile|requirements[^.]*\.(?:txt|in))$")
 
 
 def broken_python_users(change: Change, repository: Repository) -> Iterator[Finding]:
-    files = [file for file in change.readable() if file.base_path.endswith(".py") and not is_sample(file.path)]
-    words = {word for file in files if file.status != "added" for word in _altered_words(file, repository)}
-    if words:
-        yield from report_breaks(_Comparison(change, repository).breaks(words), repository)
+    leads: dict[str, set[Clue]] = {}
+    for file in change.readable():
+        if file.base_path.endswith(".py") and file.status != "added" and not is_sample(file.path):
+            base, head = repository.read(file.base_path, "base"), repository.read(file.path, "head")
+            for clue in clues(file, base or "", head or ""):
+                leads.setdefault(clue.word, set()).add(clue)
+    if leads:
+        yield from report_breaks(_Comparison(change, repository).breaks(leads), repository)
 
 
-def _altered_words(file: ChangedFile, repository: Repository) -> set[str]:
-    """Words that a broken user must hold. It need only be cheap and generous: each use is then judged in full."""
-    base, head = repository.read(file.base_path, "base") or "", repository.read(file.path, "head") or ""
-    if file.status != "modified":  # a moved file may also lose its own relative imports
-        return {basename(module_stem(file.base_path)), *re.findall(r"^from \.+(?: import )?(\w+)", head, re.MULTILINE)}
-    before, after = _outline(base), _outline(head)
-    if before == after or (before < after and not re.search("dataclass|NamedTuple", head)):
-        return set()
-    old, new = parse_python(base), parse_python(head)
-    if old is None or new is None:
-        return set()
-    words = set(_altered(bindings(old.body), bindings(new.body)))
-    if "*" in words or "__all__" in base:  # what a star import brings is not written where it is lost
-        words |= {basename(module_stem(file.path))} if "*" in words else _quoted(base) - _quoted(head)
-    return words - {"*"}
-
-
-def _quoted(text: str) -> set[str]:
-    return set(re.findall(r"""["'](\w+)["']""", text.partition("__all__")[2].partition("\n\n")[0]))
-
-
-def _outline(text: str) -> set[str]:
-    """Signatures, and what lines outside functions assign to. Most edits leave it whole, and need no parsing."""
-    outline, header, body_indent = set(), "", None
-    for line in text.split("\n"):
-        if body_indent and (line.startswith(body_indent) or line[:1] in "#\r"):
-            continue
-        if header or _DEF.match(line):
-            header, body_indent = header + line, None
-            if line.partition("#")[0].rstrip().endswith((":", "...")):
-                indent = header[: len(header) - len(header.lstrip())]
-                outline.add(header)
-                header, body_indent = "", (indent + " ", indent + "\t")
-        else:
-            body_indent = None
-            outline.add(line if "__all__" in line else line.partition("=")[0])
-    return outline | {header}
-
-
-def _altered(old: dict[str, Binding], new: dict[str, Binding]) -> Iterator[str]:
-    for name, (_, before) in old.items():
-        after = new[name].value if name in new else None
-        if isinstance(before, Class) and isinstance(after, Class):
-            members = _altered(dict(before.members), dict(after.members))
-            yield from (name if member == "__init__" else member for member in members)
-        elif isinstance(before, Function) and isinstance(after, Function):
-            if [each.parameter for each in before.arguments] != [each.parameter for each in after.arguments]:
-                yield name
-        elif name not in new or before != after:
-            yield name
+def _suspect_lines(text: str, held: list[Clue]) -> list[int]:
+    """The lines that hold a fitting clue's word, or a name that it is imported as."""
+    words = {clue.word for clue in held if all(re.search(pattern, text) for pattern in clue.patterns)}
+    if not words:
+        return []
+    words |= {alias for name, alias in re.findall(r"\b(\w++) as (\w+)", text) if name in words}
+    return [number for number, line in enumerate(text.split("\n"), 1) if any(word in line for word in words)]
 
 
 class _Comparison:
@@ -85,12 +47,13 @@ class _Comparison:
         self._base, self._head = Program(repository, "base"), Program(repository, "head")
         self._build_changes = "".join(file.patch for file in change.files if _BUILD_FILES.search(file.path))
 
-    def breaks(self, words: set[str]) -> Iterator[Break]:
-        for path in files_naming(self._repository, words, (".py",)):
+    def breaks(self, leads: dict[str, set[Clue]]) -> Iterator[Break]:
+        for path, words in files_naming(self._repository, leads.keys(), (".py",)).items():
             text = self._repository.read(path, "head") or ""
-            tree = parse_python(text)
+            lines = _suspect_lines(text, [clue for word in words for clue in leads[word]])
+            tree = parse_python(text) if lines else None
             try:
-                for use in uses(tree) if tree else ():
+                for use in uses(tree, lines) if tree else ():
                     if found := self._judge(path, use, text):
                         yield found
             except RecursionError:  # an expression too deep to judge
@@ -101,7 +64,9 @@ class _Comparison:
         missing = now.value if isinstance(now.value, Missing) else None
         now = _callee(self._head, now)
         refusal = _refusal(now, use.call) if use.call else None
-        if not (refusal or (missing and not use.call)):
+        # A bare name that is missing from a file with no star import is the lint check's to report.
+        bare = use.reference.module is None and not now.trail
+        if not (refusal or (missing and ("import *" in text if bare else not use.call))):
             return None
         before = self._base.resolve(self._sides.base_path(path), use.reference)
         if isinstance(before.value, Missing) or not before.trail:
@@ -129,13 +94,12 @@ class _Comparison:
             if self._is_set_elsewhere(name, now.trail[-1].path):
                 return None
             name = f"{owner.name}.{name}"
-        # A bare name that is missing from its own file is the lint check's to report.
-        elif not isinstance(owner, Module) or (use.reference.module is None and not now.trail):
+        elif not isinstance(owner, Module) or (not now.trail and hasattr(builtins, name)):
             return None
         if use.reference.steps[-1:] != (missing.name,):
             return None
         lines = [*reversed(before.trail), *self._listings(missing.name, before)]
-        error = "`ImportError`" if importing else "`AttributeError`"
+        error = "`ImportError`" if importing else "`AttributeError`" if now.trail else "`NameError`"
         return self._sides.lost_name(lines, name, user, "imports" if importing else "uses", f"raises {error}")
 
     def _listings(self, name: str, before: Found) -> Iterator[Place]:
