@@ -16,9 +16,9 @@ class Language:
     comments: str = ""
     # A quick and generous guess at the name that a line declares, in any group. The grammar confirms it.
     declaration: str = ""
-    # The module and the names that a line imports, as two groups.
-    importing: str = "(?!)()()"
+    importing: str = "(?!)"  # an import statement, with the groups `module` and `names`
     shares_folder: bool = False  # files of one folder see each other's names with no import
+    bare_members: bool = False  # a method may name its class's members with no `this`
 
     # Both start at a newline, which the engine finds far faster than `^`.
     @cached_property
@@ -49,7 +49,7 @@ PYTHON = Language(
     values="assignment type_alias_statement",
     comments="comment string",
     declaration=rf"[ \t]*+(?:def|class|async def|type) (\w+)|(?: {{4}}|\t)?+(\w++)(?::| =)|{REGISTRATION}",
-    importing=r"[ \t]*+(?:from|import) ([\w.]+)(?: import (\([^()]*\)|.*))?",
+    importing=r"[ \t]*+(?:from|import) (?P<module>[\w.]+)(?P<names> import \([^()]*\)|.*)",
 )
 JAVASCRIPT = Language(
     "javascript",
@@ -63,7 +63,8 @@ JAVASCRIPT = Language(
     r"|get|set) )*+(?:(?:function\*?|class|interface|type|(?:const )?enum|const|let|var) (\w+)"
     r"|[*#]?+(?:\w++\.)*+(\w++)(?:[?!]?:| = | ?[(<](?:.*\{)?\r?(?=\n|\Z)))"
     rf"|{REGISTRATION}",
-    importing=r"""(?=[^\n]{0,300}?\b(?:from |require\(|import\()["']([^"'\n]+))()""",
+    importing=r"""(?P<names>(?:import|export|const|let|var) [^;"'=()]{0,2000}+(?:= require\()?"""
+    r"""|.{0,100}?\b(?:require|import)\()["'](?P<module>[^"'\n]+)""",
 )
 TYPESCRIPT = replace(
     JAVASCRIPT,
@@ -81,7 +82,7 @@ GO = Language(
     values="const_spec var_spec field_declaration type_alias",
     comments="comment",
     declaration=r"(?:func(?: \([^)\n]*\))?|type|const|var) (\w+)|\t(\w++)(?: ++[^:]|\r?(?=\n)|\()",
-    importing=r"""(?:import |\t)(?:[\w.]+ )?"([^"\n]+)"\r?(?=\n)()""",
+    importing=r"""(?:import |\t)(?P<names>[\w.]+ |)"(?P<module>[^"\n]+)"\r?(?=\n)""",
     shares_folder=True,
 )
 JAVA = Language(
@@ -93,8 +94,9 @@ JAVA = Language(
     comments="line_comment block_comment",
     declaration=r"[ \t]*+(?!return |new |throw |else |import )(?:[\w<>\[\],.?@]++ )+?"
     r"(?:(?<=class )(\w+)|(?<=interface )(\w+)|(?<=enum )(\w+)|(\w++)(?:[(;]| =))|[ \t]++([A-Z_0-9]++)[(,;\r\n]",
-    importing=r"import (?:static )?([\w.]+)()",
+    importing=r"import (?:static )?(?P<module>[\w.]+)(?P<names>)",
     shares_folder=True,
+    bare_members=True,
 )
 RUST = Language(
     "rust",
@@ -105,10 +107,12 @@ RUST = Language(
     comments="line_comment block_comment",
     declaration=r"[ \t]*+(?:pub(?:\([^)\n]*\))? )?+(?:(?:(?:async|unsafe|const|extern \S+) )*"
     r"(?:fn|struct|enum|trait|union|type|const|static(?: mut)?|macro_rules!) (\w+)|(\w++): )",
-    importing=r"[ \t]*+(?:pub(?:\([^)\n]*\))? )?(?:use|mod) ([\w:]+)([^;]{0,2000})",
+    importing=r"[ \t]*+(?:pub(?:\([^)\n]*\))? )?(?:use|mod) (?P<module>[\w:]+)(?P<names>[^;]{0,2000})",
 )
 PLAIN = Language(
     "plain",
+    shares_folder=True,
+    bare_members=True,
     declaration=r"[ \t]*+(?:[a-z]++ ){0,4}?(?:def|fun|func|function|sub|proc|class|struct|module|interface|enum|trait"
     r"|message|\#define|(?i:create (?:or replace )?(?:table|view|function)(?: if not exists)?)) (?:self\.)?(\w+)"
     r"|[ \t]*+(?!return |new |else )(?:[\w<>\[\]:*&,]++ ++){1,6}?[*&]*+(\w++)\([^;\n]*+(?!;)"

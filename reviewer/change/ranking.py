@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reviewer.change.languages import PLAIN, language_of
 from reviewer.change.skips import is_test
-from reviewer.change.sources import Index, holds, module_of, nearest
+from reviewer.change.sources import Index, holds, inside, module_of, nearest
 from reviewer.change.symbols import Definition
 from reviewer.change.touched import SELVES, Changed, Touched, Use, code_of, is_built_in, lines_within, uses
 
@@ -72,7 +72,9 @@ class Ranking:
             parts = [(found.start, found.end)] if whole else _windows(found, lines)
             score = 1.2 if lines[-1] > found.body else 0.6
             spans += [(-len(lines), Span(self.path, *part, "encloses the change", score)) for part in parts]
-        return (span for _, span in sorted(spans, key=lambda pair: (-pair[1].score, pair[0])))
+        spans.sort(key=lambda pair: (-pair[1].score, pair[0]))
+        unseen = (span for _, span in spans if not self._covered(span, []))
+        return (span._replace(score=span.score * 0.88**rank) for rank, span in enumerate(unseen))
 
     def _kin(self) -> dict[str, str]:
         """The changed classes and those that they inherit from, each with its file."""
@@ -94,7 +96,7 @@ class Ranking:
         paths = self.index.declaring.get(name, [])
         candidates = paths if len(paths) <= 8 else [origin] * holds(paths, origin) + nearest(paths, origin, 3)
         if len(paths) > 8:
-            candidates += [path for module in sorted(imported) for path in nearest(paths, f"{module}.", 2)]
+            candidates += [path for module in sorted(imported) for path in inside(paths, module)]
         for path in dict.fromkeys(candidates):
             tie = _tie(origin, imported, path) or (_RARE if len(paths) <= 2 else 0)
             if tie and (is_test(origin) or not is_test(path)):
@@ -107,7 +109,7 @@ class Ranking:
         for score, path, use in sorted(leads, key=lambda lead: -lead[0])[:40]:
             matches = [] if use in settled else [f for f in self._named(path, use.name) if self._fits(use, f, path)]
             for found in matches[-1:] if not use.receiver else matches[:2]:  # overloads come before the real one
-                why = f"defines `{use.name}`" + (f", which is handed `{use.fed}`" if use.fed else "")
+                why = f"defines `{use.name}`" + (use.link and f", {use.link}")
                 span = self._definition(path, found, why, score)
                 if path != self.path or found not in self.touched.around:
                     yield span
@@ -120,15 +122,29 @@ class Ranking:
             return [(weight, path, use) for path in self.kin_paths if use.name in self.sources.text(path)]
         if use.name not in self.index.declaring:
             return []
-        ties = []
-        for tie, path in self._declaring(use.name, self.path, self.imported):
-            named = use.receiver == module_of(path).rpartition("/")[2] or use.receiver[:1].isupper()
-            needs_no_import = use.called and (use.receiver or self.language is PLAIN)
-            if tie > _RARE or needs_no_import or (self.language is PLAIN and use.name.isupper()):
-                tie = _INHERITED if path != self.path and path in self.kin_paths else tie
-                guess = use.receiver and not named and not use.name.isupper()  # the receiver's type is unknown
-                ties.append((weight * tie * ((0.85 if use.called else 0.6) if guess else 1), path, use))
-        return sorted(ties, key=lambda lead: -lead[0])[:3]
+        found = self._declaring(use.name, self.path, self.imported)
+        leads = [(weight * self._likelihood(use, tie, path), path, use) for tie, path in found]
+        return sorted((lead for lead in leads if lead[0] >= _WEAKEST), key=lambda lead: -lead[0])[:2]
+
+    def _likelihood(self, use: Use, tie: float, path: str) -> float:
+        """How likely it is that a use means what `path` declares under that name."""
+        imported = self.touched.imported
+        tie = _INHERITED if path != self.path and path in self.kin_paths else tie
+        if not use.receiver:
+            if self.language is PLAIN:
+                return tie if use.called or not use.name.islower() else 0
+            visible = path == self.path or self.language.shares_folder or use.name in imported or "*" in imported
+            return tie if visible and (tie > _RARE or use.name in imported) else 0
+        if _resembles(use.receiver, module_of(path)) or use.name.isupper():
+            return tie if tie > _RARE or use.called else 0
+        if use.receiver in self.index.declaring and (use.receiver in imported or use.receiver[0].isupper()):
+            return tie
+        # The receiver's type is unknown. If it was imported, it is another project's.
+        if use.receiver in imported and tie != _IMPORTED:
+            return 0
+        if tie == _RE_EXPORTED and len(self.index.declaring[use.name]) > 2:
+            return 0
+        return tie * (0.85 if use.called else 0.6)
 
     def _fits(self, use: Use, found: Definition, path: str) -> bool:
         owner = found.owner.rpartition(".")[2]
@@ -139,10 +155,12 @@ class Ranking:
         if use.receiver == "self":
             return owner in self.kin
         if not use.receiver:
-            return not owner or self.language is PLAIN or (self.language.family == "java" and owner in self.kin)
+            return not owner or self.language is PLAIN or (self.language.bare_members and owner in self.kin)
         if use.receiver[0].isupper() and owner:
             return owner == use.receiver
-        return bool(owner) or (path != self.path and (use.called or use.receiver in path or use.name.isupper()))
+        return bool(owner) or (
+            path != self.path and (use.called or _resembles(use.receiver, path) or use.name.isupper())
+        )
 
     def _definition(self, path: str, found: Definition, why: str, score: float) -> Span:
         comments, start = self.sources.outline(path).comments, found.start
@@ -188,6 +206,8 @@ class Ranking:
                 yield (_SAME_FILE if path == self.path else _INHERITED), path
             elif changed.owner or path == self.path or not holds(declaring, path):
                 tie = _tie(path, index.imports(path), self.path)
+                if changed.owner and tie == _RE_EXPORTED and holds(index.mentioning(name, changed.owner, test), path):
+                    tie = _IMPORTED
                 if tie > _RE_EXPORTED or rare or (tie and not changed.owner):
                     yield max(tie, _RE_EXPORTED if changed.removed else _RARE + 0.1), path
 
@@ -198,6 +218,8 @@ class Ranking:
         for number in islice(mentions, 100):
             if number <= reached or number in outline.comments or (path == self.path and number in self.touched.shown):
                 continue
+            if number in outline.imports and not changed.removed:
+                continue
             scopes = outline.around(number)
             if path == self.path and any(f.role == "function" and f in self.touched.around for f in scopes):
                 continue
@@ -207,29 +229,43 @@ class Ranking:
                 start, reached = (
                     (small[0].start, small[0].end) if small else (max(number - 6, first), min(number + 8, last))
                 )
-                gone = ", which the change removes" if changed.removed else ""
-                yield Span(path, start, reached, f"{'tests' if test else verb} `{changed.name}`{gone}", 0)
+                note = ", which the change removes" if changed.removed else ""
+                if scopes and scopes[-1].name and start > scopes[-1].start:
+                    note += f", in `{scopes[-1].qualified}`"
+                yield Span(path, start, reached, f"{'tests' if test else verb} `{changed.name}`{note}", 0)
 
     def _verb(self, path: str, line: str, changed: Changed, scopes: list[Definition], number: int) -> str:
         """What a line does with a changed name; empty when it means another thing of that name."""
         code = line[:400] if self.language is PLAIN or changed.removed else code_of(line)
         word = next((found for found in re.finditer(r"\w+", code) if found[0] == changed.name), None)
-        if not word or (not changed.removed and language_of(path).imports.match(f"\n{line}")):
+        if not word:
             return ""
-        owners = {name for scope in scopes for name in (scope.owner, *scope.bases)}
-        inherits = changed.owner in owners or (path in self.kin_paths and bool(owners & self.kin.keys() - {""}))
-        if scopes and scopes[-1].name == changed.name and scopes[-1].role != "value" and number <= scopes[-1].body:
-            return "overrides" if changed.owner in owners and changed.weight > 0.7 else ""
-        receiver = _RECEIVER.search(code[: word.start()][-60:])
-        if receiver and receiver[1] in SELVES and not inherits:
-            return ""
-        if changed.owner and not receiver and not (inherits and self.language.family in ("java", "plain")):
-            return ""
-        return "calls" if code[word.end() :].startswith("(") else "uses"
+        owners = {name for scope in scopes for name in (scope.owner, *scope.bases)} - {""}
+        inherits = changed.owner in owners or (path in self.kin_paths and not owners.isdisjoint(self.kin))
+        if (
+            scopes
+            and scopes[-1].name == changed.name
+            and number <= scopes[-1].body
+            and (scopes[-1].role != "value" or not changed.owner)
+        ):
+            return "overrides" if changed.owner in owners and path != self.path and changed.weight > 0.7 else ""
+        called = code[word.end() :].startswith(("(", "<"))
+        if changed.constructor:
+            return "calls" if called else "extends" if changed.name in owners and number <= scopes[0].body else ""
+        receiver = found[1] or "." if (found := _RECEIVER.search(code[: word.start()][-60:])) else ""
+        if receiver in SELVES:
+            meant = inherits or (path == self.path and not owners)
+        elif not changed.owner:
+            meant = not receiver or path != self.path
+        elif not receiver:  # a keyword argument or a key may set a field
+            meant = (inherits and self.language.bare_members) or (changed.owner in code and not called)
+        else:
+            meant = not is_built_in(changed.name) or _resembles(receiver, changed.owner)
+        return ("calls" if called else "uses") if meant else ""
 
 
 def clues(path: str, changed: Changed) -> list[str]:
-    """Words that mark a file as a likely user of a changed name: its module's, its class's, and failing those itself."""
+    """Words that mark a file as a likely user of a changed name: its module, its class, and last the name alone."""
     return [*dict.fromkeys(filter(None, (module_of(path).rpartition("/")[2], changed.owner, changed.name)))]
 
 
@@ -243,6 +279,11 @@ def _tie(origin: str, imported: frozenset[str], path: str) -> float:
     if same_package or module_of(path) in imported:
         return _IMPORTED
     return _RE_EXPORTED if folder in imported or posixpath.dirname(folder) in imported else 0
+
+
+def _resembles(receiver: str, name: str) -> bool:
+    """A variable is often named for its class or its module."""
+    return len(word := receiver.lower().strip("_")) > 1 and word in name.lower()
 
 
 def _windows(found: Definition, lines: list[int]) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from reviewer.change.ranking import Ranking, Span, clues
 from reviewer.change.repository import Repository, Revision
 from reviewer.change.skips import is_prose, is_test, skip_by_name
 from reviewer.change.sources import Index, Sources
-from reviewer.change.symbols import outline
+from reviewer.change.symbols import Outline, outline
 from reviewer.change.touched import Touched, read_patch, shown_lines
 from reviewer.text import clip, plural, split_lines
 
@@ -40,8 +40,8 @@ def find_related(
     related: dict[str, list[Snippet]] = {file.path: [] for file in change.readable()}
     files = {file.path: file for file in change.readable() if not is_prose(file.path)}
     sources = Sources(repository, check)
-    touched = {path: _read(files[path], sources) for path, _, _ in sources.stream(list(files))}
-    touched |= {path: _read(file, sources) for path, file in files.items() if file.status == "deleted"}
+    touched = {path: _read(files[path], sources, repository) for path, _, _ in sources.stream(list(files))}
+    touched |= {path: _read(file, sources, repository) for path, file in files.items() if file.status == "deleted"}
     # Where each file costs a request, only the changed ones are read.
     searchable = repository.paths("head") if repository.whole else files
     for paths, members in _neighbourhoods(sorted(searchable), touched):
@@ -53,8 +53,11 @@ def find_related(
     return related
 
 
-def _read(file: ChangedFile, sources: Sources) -> Touched:
-    return read_patch(file, sources.lines(file.path), sources.outline(file.path))
+def _read(file: ChangedFile, sources: Sources, repository: Repository) -> Touched:
+    def base() -> Outline:
+        return outline(file.base_path, repository.read(file.base_path, "base") or "")
+
+    return read_patch(file, sources.lines(file.path), sources.outline(file.path), base)
 
 
 def _neighbourhoods(paths: list[str], touched: dict[str, Touched]) -> list[tuple[list[str], list[str]]]:

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from reviewer.change.languages import GO, PLAIN, language_of
 from reviewer.change.repository import Repository
@@ -81,11 +82,14 @@ class Index:
 
     def _imports(self, path: str) -> frozenset[str]:
         """The repository's modules and packages that a file imports."""
-        found = set()
-        for module, names in language_of(path).imports.findall("\n" + self.sources.text(path))[:200]:
-            target = _as_path(module, path)
-            found.add(self._resolve(target, path) or self._resolve(posixpath.dirname(target), path, loosely=False))
-            found.update(self._resolve(f"{target}/{name}", path, loosely=False) for name in re.findall(r"\w+", names))
+        found: set[str] = set()
+        for statement in islice(language_of(path).imports.finditer("\n" + self.sources.text(path)), 200):
+            target = _as_path(statement["module"], path)
+            names = [name for name in re.findall(r"\w+|\*", statement["names"]) if name != "import"]
+            submodules = [self._resolve(f"{target}/{name}", path, loosely=False) for name in names]
+            found.update(submodules)
+            if not submodules or not all(submodules):
+                found.add(self._resolve(target, path) or self._resolve(posixpath.dirname(target), path))
         return frozenset(found - {""})
 
     def _resolve(self, target: str, origin: str, *, loosely: bool = True) -> str:
@@ -95,7 +99,8 @@ class Index:
             return next((module for module in (target[1:], module_of(target[1:])) if module in self._known), "")
         if modules := self._modules.get("/".join(parts[-2:])):
             return nearest(modules, origin, 1)[0]
-        return parts[-1] if loosely and parts[-1] in self._known else ""
+        at_root = (parts[-1], f"src/{parts[-1]}") if loosely else ()  # the rest named the project
+        return next((module for module in at_root if module in self._known), "")
 
 
 def _as_path(module: str, origin: str) -> str:
@@ -122,6 +127,12 @@ def module_of(path: str) -> str:
 def holds(paths: Sequence[str], path: str) -> bool:
     position = bisect_left(paths, path)
     return position < len(paths) and paths[position] == path
+
+
+def inside(paths: Sequence[str], module: str) -> list[str]:
+    """Of sorted paths, the first few that are a module's file or lie in its folder."""
+    position = bisect_left(paths, f"{module}.")
+    return [path for path in paths[position : position + 3] if path.startswith(module)]
 
 
 def nearest(paths: Sequence[str], origin: str, count: int) -> list[str]:

@@ -38,6 +38,7 @@ class Definition(NamedTuple):
 class Outline(NamedTuple):
     definitions: list[Definition]  # in the file's order, so the outer come before the inner
     comments: frozenset[int] = frozenset()  # lines with nothing but a comment or a long string
+    imports: frozenset[int] = frozenset()  # the lines of import statements
 
     def around(self, line: int) -> list[Definition]:
         return [found for found in self.definitions if found.start <= line <= found.end]
@@ -62,7 +63,8 @@ def error_count(path: str, text: str) -> int | None:
 def outline(path: str, text: str) -> Outline:
     language, lines = language_of(path), split_lines(text)
     if language.grammar and len(text) <= _MAX_PARSED_CHARACTERS and max(map(len, lines), default=0) <= _MAX_PARSED_LINE:
-        return _parsed_outline(_parse(text, language), lines, language)
+        parsed = _parsed_outline(_parse(text, language), lines, language)
+        return parsed._replace(imports=frozenset(_import_lines("\n" + text, language)))
     return Outline(list(_indented_definitions(lines, language)))
 
 
@@ -71,6 +73,14 @@ _recent_outline = lru_cache(maxsize=8)(outline)
 
 def _parse(text: str, language: Language) -> SgNode:
     return SgRoot(text.encode(errors="replace").decode(), language.grammar).root()
+
+
+def _import_lines(text: str, language: Language) -> Iterator[int]:
+    line, position = 0, 0
+    for found in language.imports.finditer(text):
+        first = line + text.count("\n", position, found.start()) + 1
+        line, position = first - 1 + found[0].count("\n"), found.end()
+        yield from range(first, line + 1)
 
 
 def _parsed_outline(root: SgNode, lines: list[str], language: Language) -> Outline:
@@ -118,7 +128,7 @@ def _definition(
         owner = "".join(re.findall(r"(\w+)(?:\[.*\])?\s*\)$", receiver.text()))
     body = node.field("body") if role != "value" else None
     header = node.text().removesuffix(body.text()).rstrip() if body else ""
-    bases = tuple(word for word in re.findall(r"\b_?[A-Z]\w+", header) if word != name) if role == "class" else ()
+    bases = tuple(word for word in re.findall(r"\b_?[A-Z]\w*", header) if word != name) if role == "class" else ()
     return Definition(name, role, start, start + header.count("\n"), end, owner, bases, local)
 
 
@@ -142,11 +152,15 @@ def _indented_definitions(lines: list[str], language: Language) -> Iterator[Defi
             yield scopes[-1]
 
 
+def indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def _block_end(lines: list[str], start: int) -> int:
-    depth, end = len(lines[start - 1]) - len(lines[start - 1].lstrip()), start
+    depth, end = indentation(lines[start - 1]), start
     for number, line in enumerate(lines[start : start + _MAX_PLAIN_BLOCK], start + 1):
         text = line.strip()
-        if text and len(line) - len(line.lstrip()) <= depth and text != "{":
+        if text and indentation(line) <= depth and text != "{":
             return number if re.match(r"[})\]]|end\b", text) else end
         end = number if text else end
     return end
