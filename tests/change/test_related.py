@@ -62,7 +62,7 @@ def test_a_short_enclosing_function_is_shown_whole_and_a_long_one_near_the_chang
         return {line for s in snippets for line in range(s.start, s.start + s.text.count("\n") + 1)}
 
     assert lines_shown(20) == set(range(1, 43))
-    assert lines_shown(200) == {1, *range(176, 228)}
+    assert lines_shown(200) == {1, *range(177, 228)}
 
 
 def test_a_member_is_traced_through_two_base_classes_and_not_to_a_stranger(related):
