@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
@@ -36,7 +35,8 @@ MAX_ISSUE_CHARACTERS = 8_000
 
 
 def pull_capture(github: GitHub, address: PullAddress, settings: Settings) -> Capture:
-    return partial(capture_request, github, Request(address), settings)
+    request = Request(address)
+    return lambda stack: capture_pull(github, request, admit(github, request, settings), settings, stack)
 
 
 def event_capture(github: GitHub, event_file: Path, settings: Settings) -> Capture:
@@ -45,14 +45,13 @@ def event_capture(github: GitHub, event_file: Path, settings: Settings) -> Captu
         if not request.wants_review:
             raise Skip("the comment's command is not a review, and only the Action answers it")
         authorize(github, request)
-        return capture_request(github, request, settings, stack)
+        return capture_pull(github, request, admit(github, request, settings), settings, stack)
 
     return capture
 
 
-def capture_request(github: GitHub, request: Request, settings: Settings, stack: ExitStack) -> Subject:
+def capture_pull(github: GitHub, request: Request, pull: Pull, settings: Settings, stack: ExitStack) -> Subject:
     """Whatever the commits don't depend on is read while git fetches them."""
-    pull = admit(github, request, settings)
     notices: list[str] = []
     pool = ThreadPoolExecutor(3)
     stack.callback(pool.shutdown, wait=False, cancel_futures=True)

@@ -30,6 +30,7 @@ API_VERSION = "2022-11-28"
 ACTIONS_BOT = "github-actions[bot]"
 TIMEOUT_SECONDS = 20
 ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 65
 MAX_PAGES = 100
 
@@ -93,7 +94,7 @@ class GitHub:
                 if not error.uncertain:
                     raise
                 failure = error
-            time.sleep(attempt / 2)
+            time.sleep(2 * attempt * FIRST_PAUSE_SECONDS)
             if (found := landed()) is not None:
                 return found
         raise failure
@@ -264,4 +265,4 @@ def _asked_wait(status: int, headers: dict[str, str], said: str) -> float | None
 def _pause(state: RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     asked = error.wait if isinstance(error, GitHubError) else None
-    return 0.25 * 2.0 ** (state.attempt_number - 1) if asked is None else asked
+    return FIRST_PAUSE_SECONDS * 2.0 ** (state.attempt_number - 1) if asked is None else asked

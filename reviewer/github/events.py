@@ -13,6 +13,7 @@ from reviewer.github.address import REPOSITORY, PullAddress
 from reviewer.github.client import GitHub, GitHubError
 from reviewer.github.commands import Command, parse_command
 from reviewer.github.payloads import Comment, Pull, Repo
+from reviewer.models.names import missing_key
 from reviewer.settings import Settings
 from reviewer.subject import Skip
 from reviewer.text import decode_saved
@@ -112,16 +113,23 @@ def admit(github: GitHub, request: Request, settings: Settings) -> Pull:
     return pull
 
 
-def secrets_withheld(request: Request, pull: Pull) -> str | None:
-    """Why GitHub gave this run no secrets, if it is expected not to."""
-    if not request.event.startswith("pull_request") or not (pull.fork or pull.user.login == "dependabot[bot]"):
-        return None
-    source = "from a fork" if pull.fork else "from Dependabot"
-    how = "repeat the command as a top-level comment, with the finding's id" if request.verb == "ask" else None
-    return (
-        f"GitHub gives no secrets to this run of a pull request {source}, so there is no model key. "
-        f"A maintainer can {how or 'comment /review to have it reviewed'}"
-    )
+def require_key(request: Request, pull: Pull, settings: Settings) -> None:
+    """A missing key is a mistake, except where GitHub withholds secrets: there it is a reason to skip."""
+    variable = missing_key(settings)
+    if request.event.startswith("pull_request") and (pull.fork or pull.user.login == "dependabot[bot]"):
+        # An endpoint may need no key, but here an empty one most likely stands for a withheld secret.
+        no_key = request.event != "pull_request_target" and missing_key(settings.model_copy(update={"api_base": None}))
+        if variable or no_key:
+            source = "a fork" if pull.fork else "Dependabot"
+            raise Skip(
+                f"there is no model key, as GitHub keeps secrets from a pull request that comes from {source}. "
+                "A maintainer can comment /review, or give any other command, as a top-level comment"
+            )
+    if variable:
+        raise UsageError(
+            f"the input api-key is empty, and {variable} is not set. Store the key as a repository secret and pass it "
+            "as api-key, or set `model: none` to run the embedded checks alone."
+        )
 
 
 def _comment_request(name: str, event: _Event) -> Request:

@@ -42,7 +42,7 @@ def answering(comment_id: int) -> str:
 
 
 def encode(posted: Posted, limit: int = MAX_MARKER) -> str:
-    for finding in _ever_smaller(posted.finding):
+    for finding in ever_smaller(posted.finding):
         data = posted.model_copy(update={"finding": finding}).model_dump_json(include=_STORED, exclude_defaults=True)
         packed = base64.b64encode(zlib.compress(data.encode(), 9)).decode()
         marker = f"<!-- code-review-agent:v1 finding {packed} -->"
@@ -63,7 +63,7 @@ def decode(marker: str) -> Posted | None:
     return Posted(finding=stored.finding, state=stored.state, file_digest=stored.file_digest)
 
 
-def _ever_smaller(finding: Finding) -> Iterator[Finding]:
+def ever_smaller(finding: Finding) -> Iterator[Finding]:
     """What identifies a finding and decides a verdict is never dropped."""
     yield finding
     proof = Proof(status=finding.proof.status, reason=None)

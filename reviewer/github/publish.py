@@ -13,7 +13,7 @@ from reviewer.runs.findings import Finding, Posted
 from reviewer.runs.run import Run
 from reviewer.text import plural
 
-BODY_MARKERS = 30_000  # the characters of a review's body that its markers may share
+BODY_SHARE = 30_000  # characters of a review's body: this many for the findings' text, and as many for their markers
 SUPERSEDED = "Another run posted these findings first."
 
 
@@ -110,8 +110,7 @@ def _create_review(history: History, run: Run, findings: list[Finding], *, inlin
         ids = {entry.holder.pull_request_review_id if inline else entry.holder.id for entry in entries}
         return next((review for review in reversed(now.reviews) if review.id in ids), None)
 
-    shown = run.model_copy(update={"findings": findings})
-    limit = min(BODY_MARKERS // len(findings), marker.MAX_MARKER)
+    limit = min(BODY_SHARE // len(findings), marker.MAX_MARKER)
     markers = [] if inline else [_marker(run, finding, limit) for finding in findings]
     return history.github.create(
         f"{history.address.path}/reviews",
@@ -119,9 +118,18 @@ def _create_review(history: History, run: Run, findings: list[Finding], *, inlin
         landed,
         commit_id=run.change.head,
         event="COMMENT",
-        body=marker.join(markdown.review_body(shown, inline=inline), markers),
+        body=_review_body(run, findings, markers),
         comments=[_inline_comment(run, finding) for finding in findings if inline],
     )
+
+
+def _review_body(run: Run, findings: list[Finding], markers: list[str]) -> str:
+    """With markers, the findings stand here and not on their lines."""
+    parts = [markdown.review_body(run.model_copy(update={"findings": findings}), inline=not markers)]
+    for finding in findings if markers else ():
+        texts = [markdown.comment(run, shorter, suggestion=False) for shorter in marker.ever_smaller(finding)]
+        parts.append(next((text for text in texts if len(text) <= BODY_SHARE // len(findings)), texts[-1]))
+    return marker.join("\n\n---\n\n".join(parts), markers)
 
 
 def _inline_comment(run: Run, finding: Finding) -> dict[str, object]:
@@ -161,10 +169,8 @@ def _remove_later_copies(before: History, run: Run, review: Comment, result: Pub
 def _restate_review(history: History, run: Run, review: Comment, kept: list[Entry]) -> None:
     """A submitted review can't be deleted, so its body is made to match what is left of it."""
     markers = [entry.line for entry in kept if entry.posted.comment_id is None]
-    ids = {entry.posted.finding.id for entry in kept}
-    shown = run.model_copy(update={"findings": [finding for finding in run.findings if finding.id in ids]})
-    text = markdown.review_body(shown, inline=not markers) if kept else SUPERSEDED
-    history.github.write("PUT", f"{history.address.path}/reviews/{review.id}", dict, body=marker.join(text, markers))
+    body = _review_body(run, [entry.posted.finding for entry in kept], markers) if kept else SUPERSEDED
+    history.github.write("PUT", f"{history.address.path}/reviews/{review.id}", dict, body=body)
 
 
 def _settle_findings(history: History, run: Run) -> None:

@@ -1,0 +1,77 @@
+"""Commits a finding's fix to the pull request's branch."""
+
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from reviewer.change.edits import apply_edits
+from reviewer.errors import ReviewError
+from reviewer.github.api_repository import ApiRepository
+from reviewer.github.client import GitHub, GitHubError
+from reviewer.github.events import Request
+from reviewer.github.payloads import Commit, Pull
+from reviewer.runs.findings import Posted
+
+MOVED = "the branch has moved since you asked. Look at the new head, then ask again"
+
+
+class NotFixed(ReviewError):
+    pass
+
+
+class _GitCommit(BaseModel):
+    tree: Commit
+
+
+def commit_fix(github: GitHub, request: Request, pull: Pull, posted: Posted) -> str:
+    """The new commit. Raises `NotFixed` or `EditError` with the reason why there is none."""
+    if obstacle := _obstacle(request, pull, posted):
+        raise NotFixed(obstacle)
+    repository = ApiRepository(github, request.address, {"head": pull.head.sha})
+    texts = apply_edits(posted.finding.edits, lambda path: repository.read(path, "head"))
+    files = []
+    for path, text in texts.items():
+        if not (entry := repository.entry(path, "head")) or not entry.mode:
+            raise NotFixed(f"GitHub did not list the mode of {path}, so a commit might change it")
+        files.append({"path": path, "mode": entry.mode, "type": "blob", "content": text})
+    try:
+        return _push(github, request, pull, files, _message(request, posted))
+    except GitHubError as error:
+        if error.forbidden:
+            raise NotFixed(f"committing needs `contents: write` in the workflow's permissions. {error}") from error
+        raise
+
+
+def _obstacle(request: Request, pull: Pull, posted: Posted) -> str | None:
+    if pull.fork:
+        return "the branch is in a fork, and a fix is never pushed to one"
+    if posted.state == "fixed":
+        return "the finding is already fixed"
+    if not posted.finding.edits:
+        return "this finding has no ready-made fix"
+    if any(edit.path.lower().startswith(".github/workflows/") for edit in posted.finding.edits):
+        return "the fix changes a workflow file, which is left to people"
+    return MOVED if request.seen_head not in ("", pull.head.sha) else None
+
+
+def _message(request: Request, posted: Posted) -> str:
+    """No model's words: in a commit message they could close an issue, mention someone or skip CI."""
+    asker = request.comment.user.login if request.comment else "a maintainer"
+    return f"Fix review finding {posted.finding.id}\n\nRequested by {asker} with /review fix.\n"
+
+
+def _push(github: GitHub, request: Request, pull: Pull, files: list[dict[str, str]], message: str) -> str:
+    git, head = f"{request.address.repo_path}/git", pull.head.sha
+    base_tree = github.get(f"{git}/commits/{head}", _GitCommit).tree.sha
+    tree = github.write("POST", f"{git}/trees", Commit, base_tree=base_tree, tree=files).sha
+    commit = github.write("POST", f"{git}/commits", Commit, message=message, tree=tree, parents=[head]).sha
+    if github.get(request.address.path, Pull).head.sha != head:  # a branch that was wound back would accept the commit
+        raise NotFixed(MOVED)
+    try:
+        github.write("PATCH", f"{git}/refs/heads/{quote(pull.head.ref)}", dict, sha=commit, force=False)
+    except GitHubError as error:
+        if error.status in (409, 422):
+            raise NotFixed(f"the branch has moved, or is protected. {error}") from error
+        if not error.uncertain or github.get(request.address.path, Pull).head.sha != commit:
+            raise
+    return commit

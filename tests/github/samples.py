@@ -1,0 +1,32 @@
+"""A small pull request, and saved runs of it that need no pipeline."""
+
+from reviewer.change.model import Change, ChangedFile
+from reviewer.runs.findings import Finding
+from reviewer.runs.run import Run
+from reviewer.runs.trace import Reading, Step
+
+BEFORE = (
+    "def start(page, size):\n    return (page - 1) * size\n\n\ndef count(total, size):\n    return -(-total // size)\n"
+)
+AFTER = "def start(page, size):\n    return page * size\n\n\ndef count(total, size):\n    return total // size\n"
+
+
+def open_pull(github, **options):
+    return github.open_pull({"pages.py": BEFORE}, {"pages.py": AFTER}, **options)
+
+
+def finding(**fields) -> Finding:
+    usual = {"id": "aaaa1111", "path": "pages.py", "line": 2, "severity": "high", "confidence": "high"}
+    return Finding(**usual | {"title": "The first page is skipped", "failure": "Page 1 starts at `size`."} | fields)
+
+
+def run_of(pull, *findings: Finding, reading: Reading | None = None, **fields) -> Run:
+    change = Change(
+        repository=pull.github.repository,
+        number=pull.number,
+        base=pull.merge_base,
+        head=pull.head,
+        files=[ChangedFile(path="pages.py", digest="digest-of-pages")],
+    )
+    trace = Step(name="review", children=[Step(name="correctness", reading=reading or Reading(brief="correctness"))])
+    return Run(**{"status": "complete", "change": change, "findings": list(findings), "trace": trace} | fields)
