@@ -1,0 +1,13 @@
+"""Starts the Action. Run it as `python -I entrypoint.py`, so that no file of a checked-out change can be imported."""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    # -I leaves this folder off the path. It comes first so that a checkout runs its own code, installed or not.
+    sys.path.insert(0, str(Path(__file__).resolve().parent))
+
+    from reviewer.action import main
+    from reviewer.exits import finish
+
+    finish(main)

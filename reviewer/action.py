@@ -1,0 +1,95 @@
+"""The Action's front door: read the event, review or answer, save, post, and report on every path."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from reviewer import api
+from reviewer.cli.progress import log_listener
+from reviewer.errors import ReviewError, UsageError
+from reviewer.exits import exit_status
+from reviewer.github import answers, events, runner
+from reviewer.github.capture import capture_pull
+from reviewer.github.client import GitHub
+from reviewer.github.home import workspace
+from reviewer.github.job import Job
+from reviewer.github.publish import publish
+from reviewer.models.names import remember_environment_secrets
+from reviewer.runs.findings import Finding
+from reviewer.runs.run import Run
+from reviewer.runs.trace import Trace
+from reviewer.settings import Choices, from_inputs, from_values, from_variables
+from reviewer.subject import Skip, Subject
+
+CANCELLED = 130
+
+
+def main() -> int:
+    remember_environment_secrets()
+    job = Job(api.unreviewed("failed", "the Action met a bug of its own; the log says more"))
+    try:
+        status = _work(job, from_variables(os.environ) | from_inputs(os.environ))
+    except Skip as skip:
+        job.run, status = api.unreviewed("skipped", str(skip), skip.change), 0
+    except ReviewError as error:
+        job.stop(api.unreviewed("failed", str(error)))
+        status = error.exit_status
+    except KeyboardInterrupt:
+        job.stop(api.unreviewed("cancelled", "the job was cancelled"))
+        status = CANCELLED
+    finally:
+        job.report()
+    return status
+
+
+def _work(job: Job, choices: Choices) -> int:
+    job.settings = settings = choices.settings()
+    if not (event_file := os.environ.get("GITHUB_EVENT_PATH")):
+        raise UsageError("GITHUB_EVENT_PATH is not set. Outside a workflow, use the command `code-review-agent`.")
+    choices |= from_values("default", home=workspace() / settings.home)
+    with job.interruptible():
+        request = events.read_request(Path(event_file), settings)
+        github = GitHub.from_environment(settings)
+        events.authorize(github, request)
+        answers.acknowledge(github, request)
+        if not request.wants_review:
+            job.remarks += _answer(github, request, choices)
+            raise Skip("the comment's command was answered, and no review was asked for")
+        job.keep(_review(github, request, choices, job))
+    job.save()
+    if settings.post and job.run.status != "cancelled":
+        with job.interruptible():
+            job.published = publish(github, job.run)
+    if job.published.refused and not job.published.read_only:
+        return ReviewError.exit_status
+    return exit_status(job.run, settings)
+
+
+def _review(github: GitHub, request: events.Request, choices: Choices, job: Job) -> Run:
+    if request.verb == "full":
+        choices |= from_values("/review full", full=True)
+    settings = choices.settings()
+
+    def capture(stack: ExitStack) -> Subject:
+        pull = events.admit(github, request, settings)
+        events.require_key(request, pull, settings)
+        return capture_pull(github, request, pull, settings, stack)
+
+    with runner.group(f"Reviewing {request.address}"):
+        return api.run_review(capture, choices, control=job.control, trace=Trace(log_listener(runner.log)))
+
+
+def _answer(github: GitHub, request: events.Request, choices: Choices) -> list[str]:
+    settings = choices.settings()
+    if not settings.post:
+        raise Skip("the input post is false, so no command can be answered")
+    pull = events.admit(github, request, settings)
+    if request.verb == "ask":
+        events.require_key(request, pull, settings)
+
+    def discuss(subject: Subject, finding: Finding, thread: Sequence[str], question: str) -> tuple[str, bool]:
+        reply = api.discuss(subject, finding, thread, question, choices)
+        return reply.text, reply.withdrawn
+
+    return answers.answer(github, request, pull, discuss)
