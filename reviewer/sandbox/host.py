@@ -47,7 +47,8 @@ def system_paths(programs: Iterable[Path]) -> list[Path]:
     """A program's own folders are lent, never its whole prefix: that may be the user's home."""
     paths = [Path("/", name) for name in SYSTEM + HOMEBREW]
     paths += [path for pattern in ETC for path in Path("/etc").glob(pattern)]
-    return paths + [each.parent.parent / part for each in programs for part in (each.parent.name, "lib", "Python")]
+    parts = ("lib", "lib64", "Python", "Resources")  # the last two: a macOS framework
+    return paths + [each.parent.parent / part for each in programs for part in (each.parent.name, *parts)]
 
 
 def grants(paths: Iterable[Path], hidden: Iterable[Path]) -> list[Path]:

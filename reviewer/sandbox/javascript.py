@@ -16,7 +16,8 @@ TOOLS = ".package-managers"
 SCRIPTS = (("typecheck", "type-check", "check-types", "test:types", "types", "tsc"), ("lint",), ("test",))
 LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm", "npm-shrinkwrap.json": "npm"}
 MANIFESTS = {*LOCKFILES, "package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml"}
-NPM = "npm install --ignore-scripts --no-audit --no-fund --include=dev"
+# Older releases of npm run a linked package's `prepare` script even with scripts off, unless it has no shell.
+NPM = "npm install --ignore-scripts --script-shell=true --no-audit --no-fund --include=dev"
 INSTALLS = {
     "npm": NPM,
     "pnpm": "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",

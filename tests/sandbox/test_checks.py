@@ -54,7 +54,7 @@ def workspace(manager, three):
         "package.json": json.dumps(root),
         "packages/app/package.json": json.dumps(app),
         "packages/app/test.js": ODD_TEST,
-        "packages/lib/package.json": json.dumps({"name": "lib", "version": "1.0.0"}),
+        "packages/lib/package.json": json.dumps({"name": "lib", "version": "1.0.0", "scripts": {"prepare": "exit 1"}}),
         "packages/lib/index.js": f"exports.three = {three}",
     } | signs[manager]
 
@@ -105,7 +105,8 @@ def test_a_python_project_is_installed_and_its_failures_are_sorted_into_new_and_
     }
     assert "assert '[1, 2]' == 3" in results[2].detail
     script = "import idna, inflection, mdurl, importlib.metadata as m; print(m.version('shop')); import sphinx"
-    assert bench.run(f'python -c "{script}" 2>&1 | grep -e ^1 -e ^Module', "head").output.count("\n") == 2
+    lines = bench.run(f'python -uc "{script}"', "head").output.splitlines()
+    assert (lines[0], lines[-1]) == ("1.2", "ModuleNotFoundError: No module named 'sphinx'")
     assert bench.run("pytest -q", "head", {"src/shop/__init__.py": SHOP["src/shop/__init__.py"]}).exit_code == 0
 
 
