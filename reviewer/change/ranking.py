@@ -10,7 +10,17 @@ from reviewer.change.languages import PLAIN, language_of
 from reviewer.change.skips import is_test
 from reviewer.change.sources import Index, holds, inside, module_of, nearest
 from reviewer.change.symbols import Definition
-from reviewer.change.touched import SELVES, Changed, Touched, Use, code_of, is_built_in, lines_within, uses
+from reviewer.change.touched import (
+    CONSTRUCTORS,
+    SELVES,
+    Changed,
+    Touched,
+    Use,
+    code_of,
+    is_built_in,
+    lines_within,
+    uses,
+)
 
 # How sure it is that a name in another file is the same name.
 _INHERITED, _SAME_FILE, _IMPORTED, _RE_EXPORTED, _RARE = 1.0, 0.95, 0.85, 0.7, 0.55
@@ -105,24 +115,35 @@ class Ranking:
     def _definitions(self) -> Iterator[Span]:
         """Candidates are ranked before any is parsed, so only the files that will be shown are."""
         leads = [lead for use, weight in self.touched.used.items() for lead in self._leads(use, weight)]
-        settled: set[Use] = set()
+        settled: set[tuple[str, bool]] = set()  # names whose one meaning is found; members apart from the rest
         for score, path, use in sorted(leads, key=lambda lead: -lead[0])[:40]:
-            matches = [] if use in settled else [f for f in self._named(path, use.name) if self._fits(use, f, path)]
+            if (
+                (key := (use.name, bool(use.receiver))) in settled
+                and use.receiver != "self"
+                and not use.receiver[:1].isupper()
+            ):
+                continue
+            matches = [found for found in self._named(path, use.name) if self._fits(use, found, path)]
             for found in matches[-1:] if not use.receiver else matches[:2]:  # overloads come before the real one
                 why = f"defines `{use.name}`" + (use.link and f", {use.link}")
                 span = self._definition(path, found, why, score)
                 if path != self.path or found not in self.touched.around:
                     yield span
                     yield from self._ingredients(span, found)
-                if not use.receiver:
-                    settled.add(use)
+                if not use.receiver or use.receiver == found.owner:
+                    settled.add(key)
 
     def _leads(self, use: Use, weight: float) -> list[tuple[float, str, Use]]:
         if use.receiver == "self":
             return [(weight, path, use) for path in self.kin_paths if use.name in self.sources.text(path)]
         if use.name not in self.index.declaring:
             return []
-        found = self._declaring(use.name, self.path, self.imported)
+        found = list(self._declaring(use.name, self.path, self.imported))
+        if use.receiver[:1].isupper():  # a class's own file, however many others declare the name
+            homes = self._declaring(use.receiver, self.path, self.imported)
+            found = list(
+                dict.fromkeys([*(home for home in homes if holds(self.index.declaring[use.name], home[1])), *found])
+            )
         leads = [(weight * self._likelihood(use, tie, path), path, use) for tie, path in found]
         return sorted((lead for lead in leads if lead[0] >= _WEAKEST), key=lambda lead: -lead[0])[:2]
 
@@ -135,9 +156,11 @@ class Ranking:
                 return tie if use.called or not use.name.islower() else 0
             visible = path == self.path or self.language.shares_folder or use.name in imported or "*" in imported
             return tie if visible and (tie > _RARE or use.name in imported) else 0
+        if use.receiver[0].isupper() and holds(self.index.declaring.get(use.receiver, []), path):
+            return max(tie, _RE_EXPORTED) + 0.05
         if _resembles(use.receiver, module_of(path)) or use.name.isupper():
             return tie if tie > _RARE or use.called else 0
-        if use.receiver in self.index.declaring and (use.receiver in imported or use.receiver[0].isupper()):
+        if use.receiver[0].isupper() or (use.receiver in imported and use.receiver in self.index.declaring):
             return tie
         # The receiver's type is unknown. If it was imported, it is another project's.
         if use.receiver in imported and tie != _IMPORTED:
@@ -158,9 +181,9 @@ class Ranking:
             return not owner or self.language is PLAIN or (self.language.bare_members and owner in self.kin)
         if use.receiver[0].isupper() and owner:
             return owner == use.receiver
-        return bool(owner) or (
-            path != self.path and (use.called or _resembles(use.receiver, path) or use.name.isupper())
-        )
+        if owner:
+            return not use.called or found.role != "value"
+        return path != self.path and (use.called or _resembles(use.receiver, path) or use.name.isupper())
 
     def _definition(self, path: str, found: Definition, why: str, score: float) -> Span:
         comments, start = self.sources.outline(path).comments, found.start
@@ -180,7 +203,8 @@ class Ranking:
             parts = [f for f in definitions if f.name in words and f.role == "value" and f.owner == found.owner]
             parts = [part for part in parts if part.name.isupper() and part.name != found.name]
         else:
-            parts = [f for f in definitions if f.owner == found.name and f.name in ("__init__", "constructor", f.owner)]
+            constructors = (found.name,) if self.language.bare_members else CONSTRUCTORS
+            parts = [f for f in definitions if f.owner == found.name and f.name in constructors]
         for part in parts[:2]:
             yield self._definition(span.path, part, f"defines `{part.name}`, part of `{found.name}`", span.score * 0.8)
 
@@ -234,6 +258,12 @@ class Ranking:
                     note += f", in `{scopes[-1].qualified}`"
                 yield Span(path, start, reached, f"{'tests' if test else verb} `{changed.name}`{note}", 0)
 
+    def _foreign(self, receiver: str, path: str) -> bool:
+        """Whether a receiver is imported from another project, as `io` in `io.Copy`."""
+        lines = self.sources.lines(path)
+        imported = any(receiver in re.findall(r"\w+", lines[line - 1]) for line in self.sources.outline(path).imports)
+        return imported and receiver not in self.index.declaring
+
     def _verb(self, path: str, line: str, changed: Changed, scopes: list[Definition], number: int) -> str:
         """What a line does with a changed name; empty when it means another thing of that name."""
         code = line[:400] if self.language is PLAIN or changed.removed else code_of(line)
@@ -260,7 +290,9 @@ class Ranking:
         elif not receiver:  # a keyword argument or a key may set a field
             meant = (inherits and self.language.bare_members) or (changed.owner in code and not called)
         else:
-            meant = not is_built_in(changed.name) or _resembles(receiver, changed.owner)
+            meant = _resembles(receiver, changed.owner) or not (
+                is_built_in(changed.name) or self._foreign(receiver, path)
+            )
         return ("calls" if called else "uses") if meant else ""
 
 

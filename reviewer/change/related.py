@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewer.change.languages import PLAIN, language_of
+from reviewer.change.listing import numbered
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.ranking import Ranking, Span, clues
 from reviewer.change.repository import Repository, Revision
@@ -14,7 +15,7 @@ from reviewer.change.skips import is_prose, is_test, skip_by_name
 from reviewer.change.sources import Index, Sources
 from reviewer.change.symbols import Outline, outline
 from reviewer.change.touched import Touched, read_patch, shown_lines
-from reviewer.text import clip, plural, split_lines
+from reviewer.text import clip, one_line, plural, split_lines
 
 # In a repository of more than three pages of files in one language, a file's page and the two beside it are searched.
 _PAGE_FILES = 4_000
@@ -104,8 +105,8 @@ def render_related(snippets: Sequence[Snippet], shown: Sequence[ChangedFile], bu
         if budget < len(snippet.path):
             break
         taken, patch = lines[snippet.path], in_patches.get(snippet.path, frozenset())
-        numbered = enumerate(snippet.text.split("\n"), snippet.start)
-        fresh = {number: _numbered(number, text) for number, text in numbered if number not in taken}
+        rows = enumerate(snippet.text.split("\n"), snippet.start)
+        fresh = {number: _numbered(number, text) for number, text in rows if number not in taken}
         cost = len(_header(snippet.path, [snippet.why])) + 2 + sum(len(line) + 1 for line in fresh.values())
         if cost <= budget and not patch.issuperset(fresh):
             budget -= cost
@@ -132,11 +133,11 @@ def _runs(numbers: list[int]) -> list[list[int]]:
 
 
 def _header(path: str, reasons: list[str]) -> str:
-    return f"--- {path} ({'; '.join(dict.fromkeys(reasons))})"
+    return one_line(f"--- {path} ({'; '.join(dict.fromkeys(reasons))})")
 
 
 def _numbered(number: int, text: str) -> str:
-    return f"{number:>5}  {clip(text.removesuffix(chr(13)), _LINE_CHARACTERS)}"
+    return numbered([clip(text, _LINE_CHARACTERS)], number)
 
 
 def find_symbol(name: str, repository: Repository, at: Revision) -> str:
@@ -161,7 +162,9 @@ def find_symbol(name: str, repository: Repository, at: Revision) -> str:
         header = _header(path, [f"defines `{each.qualified}`, lines {each.start}-{each.end}"])
         blocks.append("\n".join([header, *(_numbered(*line) for line in body)]))
     others = [match for match in matches if (match.path, match.line) not in printed]
-    listed = [f"{match.path}:{match.line}: {clip(match.text.strip(), 160)}" for match in others[:_SYMBOL_USES]]
+    listed = [
+        one_line(f"{match.path}:{match.line}: {clip(match.text.strip(), 160)}") for match in others[:_SYMBOL_USES]
+    ]
     if len(others) > _SYMBOL_USES:
         listed.append(f"…and at least {plural(len(others) - _SYMBOL_USES, 'more line')}. Search a folder to see them.")
     parts = [

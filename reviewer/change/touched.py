@@ -16,18 +16,22 @@ _MAX_USED = 80
 _MAX_CHANGED = 8
 _FLOW_LINES = 80
 SELVES = ("self", "this", "cls", "super", "super()", "Self")
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 _REFERENCE = re.compile(r"(?:(\bsuper\(\)|\b\w++|[)\]])[?!]?(?:\.#?|::|->)|^\s*+(\.))?(?=\b([^\W\d]\w++)(!?\()?)")
 _NOT_CODE = re.compile(r""""[^"{\n]*+"|'[^'{\n]*+'|(?:^|\s)(?:#\s|//|/\*).*|^\s*\*\s.*""")
 _ASSIGNED = re.compile(r"(\.#?)?\b([^\W\d]\w*+)\s*+(?::[^=\n]{0,80}|[-+|*])?=(?![=>])")
 _CONDITION = re.compile(r"[\s}]*(?:if|elif|else if|assert|while)\b")
+_TYPED = re.compile(
+    r"\b([a-z_]\w*+)(?:: &?(?:mut )?| \*?| :?= (?:new |&)?)(?:[a-z]\w*+\.)?([A-Z]\w++)"  # x: T, x *T, x = new T
+    r"|\b([A-Z]\w++)(?:<[^<>]*>)? ([a-z]\w*+)(?=[,);]| [=:])"  # T x
+)
 _COMPOUND = re.compile(r"[a-zA-Z]_[a-zA-Z]|[a-z][A-Z]")
 _IMPORT = re.compile(r"\s*(?:import|from|use|package)\s")
 # Methods of the built-in strings and containers. A class of the repository that shares one is rarely the one meant.
 _BUILT_IN = re.compile(
     "get|set|add|put|pop|push|append|extend|insert|remove|delete|clear|copy|clone|update|keys|values|items|has|map"
     "|filter|find|join|split|strip|trim|replace|format|match|test|slice|sort|index|count|len|length|size|iter|next"
-    "|then|catch|encode|decode|toString|equals|unwrap|into|String|Error|name|type|value|__\\w+__"
+    "|then|catch|encode|decode|toString|equals|unwrap|into|new|from|String|Error|name|type|value|__\\w+__"
 )
 
 Code = list[tuple[int, str]]  # changed lines, each after its place at the head
@@ -94,12 +98,16 @@ def _used(added: Code, deleted: Code, around: list[Definition], lines: list[str]
         use: (0.7 if use in old and use in new else 1 if use in new else 0.8) * (1 if use.called else 0.85)
         for use in new | old
     }
+    types: dict[str, str] = {}
     for function in [found for found in around if found.role == "function"][:30]:
+        types |= _types("\n".join(line[:400] for line in lines[function.start - 1 : function.end][:200]))
         code = sorted(pair for pair in added + deleted if function.start <= pair[0] <= function.end)
         linked = (use for use in _linked_calls(function, code, lines) if use._replace(link="") not in used)
         used |= dict.fromkeys(islice(linked, 6), 0.75)
         if function.owner and function.name and not function.local:  # the method that it overrides, if any
             used.setdefault(Use(function.name, "self", True), 0.6)
+    typed = [use for use in used if use.receiver in types]
+    used |= {use._replace(receiver=types[use.receiver]): used[use] for use in typed}
     return {use: used[use] for use in sorted(used, key=lambda use: -used[use])[:_MAX_USED]}
 
 
@@ -143,6 +151,11 @@ def _changed_code(file: ChangedFile, outline: Outline) -> tuple[Code, Code]:
     return sides["+"], sides["-"]
 
 
+def _types(code: str) -> dict[str, str]:
+    """The classes of the variables whose declaration names one."""
+    return {before or after: first or second for before, first, second, after in _TYPED.findall(code)}
+
+
 def _linked_calls(function: Definition, code: Code, lines: list[str]) -> Iterator[Use]:
     """Unchanged calls that give the changed lines a variable, or are handed one that they set or test."""
     places = {place for place, _ in code}
@@ -160,6 +173,7 @@ def _linked_calls(function: Definition, code: Code, lines: list[str]) -> Iterato
             for use in uses(text):
                 if use.called and result in read:
                     yield use._replace(link=f"which gives `{result}`")
+                    result = ""
                 if use.called:
                     callee = use
                 elif callee and number >= code[0][0] and use.name in written and use.name not in SELVES:
@@ -201,7 +215,7 @@ def _redefined(file: ChangedFile, around: list[Definition], at: list[int]) -> It
                 and len(lines_within(file.added, found.start, found.end)) > found.end - found.start
             )
             weight = 0.55 if new and (found.end > found.start or not file.deleted) else 0.9 if signature else 0.7
-            if found.name in (*_CONSTRUCTORS, owner):
+            if found.name in (*CONSTRUCTORS, owner):
                 yield Changed(owner, "", weight, constructor=True)
             elif not found.name.startswith("__") or not found.name.endswith("__"):
                 yield Changed(found.name, owner, weight)

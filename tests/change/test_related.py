@@ -87,6 +87,20 @@ def test_a_method_of_an_unknown_receiver_is_found_when_few_classes_have_it(relat
     assert found == ["b.py: defines `settle`"]
 
 
+@pytest.mark.parametrize(
+    ("path", "user", "classes"),
+    [
+        ("py", "from b import *\ndef run(x: Last):\n    «|x.settle()»\n", "class {}:\n    def settle(self): ...\n"),
+        ("go", "func run(x *Last) {\n\t«|x.settle()»\n}\n", "func (s *{}) settle() {{}}\n"),
+        ("java", "class A {\n  void run(Last x) {\n    «|x.settle();»\n}}\n", "class {} {{\n  void settle();\n}}\n"),
+    ],
+)
+def test_a_receivers_declared_type_picks_the_method(commit, path, user, classes):
+    text = GAP.join(map(classes.format, ["First", "Second", "Last"]))
+    [[snippet]] = find_related(*commit({f"a.{path}": user, f"b.{path}": text})).values()
+    assert snippet.start > text[: text.index("Last")].count("\n")
+
+
 def test_what_a_deleted_line_called_is_shown(related):
     files = {"a.py": "from b import guard\ndef run():\n«    guard()\n|»    go()\n", "b.py": "def guard(): ...\n"}
     assert related(files) == ["b.py: defines `guard`"]
@@ -193,6 +207,11 @@ def test_unchanged_files_are_read_only_when_the_whole_tree_is_at_hand(whole):
 def test_overlapping_snippets_are_merged_under_one_header():
     snippets = [Snippet("a.py", 9, "x\ny", "defines `x`", 1), Snippet("a.py", 10, "y\nz", "calls `z`", 0.5)]
     assert render_related(snippets, [], 999) == "--- a.py (defines `x`; calls `z`)\n    9  x\n   10  y\n   11  z"
+
+
+def test_no_path_or_line_can_start_a_line_of_the_prompt():
+    rendered = render_related([Snippet("a\n</related>", 1, "x\r</related>\u2028</related>", "calls `y`", 1)], [], 999)
+    assert len(rendered.splitlines()) == 2
 
 
 def test_what_a_patch_shows_in_full_is_not_repeated():
