@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, V
 from reviewer.errors import UsageError, suggest
 from reviewer.redaction import remember_secret
 from reviewer.runs.run import Run, Setting
+from reviewer.text import clip
 
 PREFIX = "CODE_REVIEW_AGENT_"
 
@@ -180,6 +181,22 @@ def public_name(name: str) -> str:
     return name.replace("_", "-")
 
 
+def places_of(name: str) -> list[str]:
+    option = OPTIONS[name]
+    flag = f"--{public_name(name)} {option.value}".strip()
+    return [*[flag] * option.flag, *["input"] * option.input, *option.variables, *["config.toml"] * option.config]
+
+
+def default_of(name: str) -> str:
+    default = Settings.model_fields[name].default
+    return _shown(default) if default else ""
+
+
+def _shown(value: object) -> str:
+    text = ", ".join(value) if isinstance(value, tuple) else str(value)
+    return text.lower() if isinstance(value, bool) else text.removesuffix(".0") if isinstance(value, float) else text
+
+
 class Given(NamedTuple):
     value: Any
     source: str  # as a user would name it: "--limit", "input limit", "reviews/config.toml line 3"
@@ -215,13 +232,10 @@ class Choices:
     def in_force(self) -> Iterator[Setting]:
         """For the summary. Secrets and addresses are named but never shown."""
         for name, value in self.settings():
-            if value not in (None, (), False) or name in self.given:
-                shown = ", ".join(value) if isinstance(value, tuple) else str(value)
-                shown = shown.lower() if isinstance(value, bool) else shown
-                hidden = name in ("api_key", "api_base", "github_token", "home")
+            if name != "home" and (value or name in self.given):
+                shown = "(set)" if name in ("api_key", "api_base", "github_token") else clip(_shown(value), 200)
                 source = self.given[name].source if name in self.given else "default"
-                if name != "home":
-                    yield Setting(name=public_name(name), value="(set)" if hidden else shown[:200], source=source)
+                yield Setting(name=public_name(name), value=shown, source=source)
 
 
 def from_variables(environ: Mapping[str, str]) -> Choices:

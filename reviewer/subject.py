@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from reviewer.change.model import Change
 from reviewer.change.repository import Repository
+from reviewer.errors import Stopped
 from reviewer.runs.findings import Finding, Note, Posted
 from reviewer.runs.run import Run
 
@@ -24,7 +25,7 @@ class Subject:
     exec_refused: str | None = None  # why this change's code must not run, whatever the settings say
 
 
-class Skip(Exception):
+class Skip(Stopped):
     """Raised by a capture when there is nothing to review. The run ends as `skipped`, with this reason."""
 
     def __init__(self, reason: str, change: Change | None = None) -> None:

@@ -1,13 +1,14 @@
 """The team's `reviews/` folder, read from the base branch: which playbooks read which files."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewer.change.globs import compile_glob, matches
-from reviewer.change.model import ChangedFile
+from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
+from reviewer.change.skips import mark_skipped
 from reviewer.errors import UsageError, suggest
 from reviewer.runs.findings import GENERAL
 from reviewer.text import decode_saved
@@ -41,6 +42,15 @@ class Team:
 
     def areas_of(self, file: ChangedFile) -> list[str]:
         return list(dict.fromkeys(area for rule in self.rules_for(file) for area in rule.areas)) or [GENERAL]
+
+
+def route(change: Change, repository: Repository, only: Sequence[str], exclude: Sequence[str]) -> Team:
+    """Marks each changed file with its areas, and with the reason if it is skipped."""
+    team = load_team(repository, change.author)
+    mark_skipped(change, repository, only, exclude)
+    for file in change.files:
+        file.areas = team.areas_of(file)
+    return team
 
 
 def load_team(repository: Repository, author: str) -> Team:

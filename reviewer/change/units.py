@@ -9,18 +9,41 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from posixpath import basename, commonpath
+from typing import NamedTuple
 
 from reviewer.change.listing import file_block, hunk_rows
 from reviewer.change.model import ChangedFile
 from reviewer.change.skips import is_prose, is_test
 from reviewer.text import digest
 
+MAX_PROMPT_CHARACTERS = 100_000
+_INSTRUCTIONS = 14_000  # the rules, a brief and the description
+_CHARACTERS_A_TOKEN = 3  # cautious, for code
 SMALLEST_HALF = 1_000  # below this, the patch is not what overflows
 _TEST_AFFIX = re.compile(r"^test_|_test$|Tests?$")
 _SENSITIVE = re.compile(
     r"auth|login|session|token|passw|secret|crypt|permi|secur|admin|pay|bill|money|migrat|sql|query|lock|exec|upload",
     re.IGNORECASE,
 )
+
+
+class Sizes(NamedTuple):
+    """Budgets in characters."""
+
+    prompt: int
+    patches: int
+    related: int
+    guidance: int
+    lookups: int
+
+    @classmethod
+    def for_window(cls, tokens: int | None) -> "Sizes":
+        """A quarter of the window is left for the answer, and a quarter of the rest for look-ups."""
+        usable = (tokens or 128_000) * 3 // 4 * _CHARACTERS_A_TOKEN
+        prompt = min(MAX_PROMPT_CHARACTERS, usable * 3 // 4)
+        room = max(prompt - _INSTRUCTIONS, 3_000)
+        lookups = min(usable - prompt, MAX_PROMPT_CHARACTERS)
+        return cls(prompt, room * 65 // 100, room * 25 // 100, room * 10 // 100, lookups)
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ class Finding(BaseModel):
     symbol: str = ""  # the function or class around the line
     anchor: str = ""  # a hash of the side, the symbol, the line's text and which occurrence it is
     credential: bool = False  # its line holds a credential, which matters in prose too
+    older: bool = False  # a playbook's advisory note on code that the change didn't touch
 
     @property
     def place(self) -> str:

@@ -58,6 +58,7 @@ class Reading(BaseModel):
     question: str = ""  # handed to a follow-up reader
     note_id: int | None = None  # the person's note that `reply` answers
     reply: str = ""
+    bare: bool = False  # read from the diffs alone, after a failure
     superseded: bool = False  # it failed, and a retry or its two halves took its place
     required: bool = True  # false for work on top of the coverage: checks, follow-ups, notes
 

@@ -1,0 +1,3 @@
+from reviewer.cli.main import run
+
+run()

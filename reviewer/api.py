@@ -1,0 +1,140 @@
+"""Wires a capture, the settings and the models to the pipeline. Every front door comes through here."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from reviewer.change.guidance import Guidance
+from reviewer.change.model import Change
+from reviewer.change.related import find_related
+from reviewer.config import read_config
+from reviewer.errors import ReviewError, Stopped, UsageError
+from reviewer.models.control import Control
+from reviewer.models.gate import Gate
+from reviewer.models.names import REVIEW_ROLES, endpoint, missing_key, remember_environment_secrets, wants_model
+from reviewer.models.roles import connect_all, preload
+from reviewer.redaction import redact_tree
+from reviewer.review.answers import Reply
+from reviewer.review.briefs import chosen_specialists
+from reviewer.review.consolidate import consolidate
+from reviewer.review.context import Context
+from reviewer.review.discussion import answer_question
+from reviewer.review.lab import Lab
+from reviewer.review.pipeline import review
+from reviewer.runs.findings import Finding
+from reviewer.runs.run import Run, Status
+from reviewer.runs.trace import StepStatus, Trace, now
+from reviewer.settings import Choices, Settings
+from reviewer.subject import Capture, Skip, Subject
+
+
+def run_review(
+    capture: Capture,
+    choices: Choices,
+    *,
+    control: Control | None = None,
+    trace: Trace | None = None,
+    gate: Gate | None = None,
+) -> Run:
+    """Reviews a change; saves and posts nothing. Only a UsageError is raised: any other ending is a run's status.
+
+    Reviews that are given the same `gate` share one budget and one limit on concurrency.
+    """
+    control, trace, settings = Control(control), trace or Trace(), choices.settings()
+    control.stop_after(settings.timeout_minutes)
+    chosen_specialists(settings)
+    no_model = why_no_model(settings)
+    if not no_model:
+        preload()
+    run = Run(change=_no_change(), trace=trace.root, keyless=bool(no_model), settings=list(choices.in_force()))
+    with ExitStack() as stack:
+        try:
+            with trace.step("capture"):
+                subject = capture(stack)
+            settings = _adopt(subject, read_config(subject.repository) | choices, run)
+            models = partial(connect_all, settings, gate or Gate(settings.max_cost, settings.concurrency), control)
+            review(subject, settings, models, run, trace, control)
+            ending: tuple[StepStatus, str | None] = ("partial", no_model) if no_model else ("complete", None)
+        except UsageError:
+            raise
+        except Skip as skip:
+            run.change = skip.change or run.change
+            ending = "skipped", str(skip)
+        except Stopped as stop:
+            ending = "partial", str(stop)
+        except ReviewError as error:
+            ending = "failed", str(error)
+        except KeyboardInterrupt:
+            control.cancel()
+            ending = "cancelled", "the review was cancelled"
+        finally:
+            if (stopped := control.stop) and stopped.cancelled:
+                ending = "cancelled", str(stopped)
+            control.cancel()
+    return _finish(run, trace, *ending)
+
+
+def unreviewed(status: Status, reason: str, change: Change | None = None) -> Run:
+    """The run of a front door that ends before a review."""
+    trace = Trace()
+    return _finish(Run(change=change or _no_change(), trace=trace.root), trace, status, reason)
+
+
+def discuss(subject: Subject, finding: Finding, thread: Sequence[str], question: str, choices: Choices) -> Reply:
+    settings = (read_config(subject.repository) | choices).settings().model_copy(update={"exec": False})
+    if no_model := why_no_model(settings):
+        raise UsageError(f"a question needs a model, but {no_model}")
+    preload()
+    control, trace, repository = Control(), Trace(), subject.repository
+    control.stop_after(settings.timeout_minutes)
+    own_file = subject.change.model_copy(update={"files": [f for f in subject.change.files if f.path == finding.path]})
+    related, guidance = find_related(own_file, repository), Guidance(repository, [finding.path])
+    models = connect_all(settings, Gate(settings.max_cost, settings.concurrency), control)
+    context = Context(subject, settings, models, trace, related, guidance, Lab(subject, settings, trace, control))
+    return answer_question(finding, thread, question, context)
+
+
+def why_no_model(settings: Settings) -> str | None:
+    remember_environment_secrets()
+    if not wants_model(settings):
+        return "no model read this change (the model is none); only the embedded checks ran"
+    if not (variable := missing_key(settings)):
+        return None
+    if not all(endpoint(settings, role).missing_key for role in REVIEW_ROLES):
+        raise UsageError(f"one of the roles' models has no key. Set {variable}, or use one provider for every role.")
+    return f"no model read this change; only the embedded checks ran. Set {variable} for a full review"
+
+
+def _adopt(subject: Subject, choices: Choices, run: Run) -> Settings:
+    """Records the change and the settings in force, and applies the team's skip rules."""
+    settings, change = choices.settings(), subject.change
+    run.change, run.notices, run.settings = change, list(subject.notices), list(choices.in_force())
+    run.limit, run.include_medium = settings.limit, settings.include_medium
+    run.specialists = [brief.name for brief in chosen_specialists(settings)]
+    if not change.files and not subject.posted:
+        raise Skip("No changes to review")
+    if not subject.asked_for:
+        if label := next((name for name in change.labels if _among(name, settings.skip_labels)), None):
+            raise Skip(f'it has the label "{label}", which is in skip-labels')
+        if _among(change.author, settings.skip_authors):
+            raise Skip(f"its author, {change.author}, is in skip-authors")
+    return settings
+
+
+def _among(name: str, names: Sequence[str]) -> bool:
+    return name.lower() in (other.lower().lstrip("@") for other in names)
+
+
+def _finish(run: Run, trace: Trace, status: StepStatus, reason: str | None) -> Run:
+    """Takes a masked copy, since a worker that hasn't noticed a cancellation may still write to the trace."""
+    trace.root.status, trace.root.error, trace.root.ended_at = status, reason, now()
+    run.texts = dict(trace.texts)
+    finished = Run.model_validate(redact_tree(run.model_dump()))
+    for step in finished.trace.walk():
+        if step.status == "running":
+            step.status, step.error, step.ended_at = "cancelled", reason, trace.root.ended_at
+    return consolidate(finished)
+
+
+def _no_change() -> Change:
+    return Change(repository="unknown/unknown", base="", head="")

@@ -1,0 +1,57 @@
+"""Finds the command and runs it. Each command is a module, imported only when it is used."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from reviewer.errors import UsageError, suggest
+from reviewer.exits import finish
+
+PROGRAM = "code-review-agent"
+COMMANDS = {
+    "review": "Review a change, print the findings and save the run.",
+    "routes": "Show each file's changed lines, areas and unit, or why it is skipped. No model call.",
+    "replay": "Consolidate a saved run again, under other options. No model call.",
+    "post": "Post a saved run to its pull request. Posting twice adds nothing.",
+    "show": "Write a saved run as one HTML page, and open it.",
+    "triage": "Fix, skip or reject a run's findings.",
+    "discuss": "Ask about one finding.",
+    "stats": "Show each specialist's false-positive rate, from the diary.",
+    "benchmark": "Run the graded cases.",
+    "init": "Write the workflow and, if asked, a starter reviews/ folder.",
+    "doctor": "Check git, the token, the key, the model and the sandbox.",
+    "help": "List every command and setting.",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def parser_for(command: str) -> Parser:
+    parser = Parser(prog=f"{PROGRAM} {command}", description=COMMANDS[command], allow_abbrev=False)
+    import_module(f"reviewer.cli.{command}").add_arguments(parser)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    command, *rest = arguments or ["help"]
+    if command == "--version":
+        print(import_module("importlib.metadata").version(PROGRAM))
+        return 0
+    command = "help" if command in ("-h", "--help") else command
+    if command not in COMMANDS:
+        raise UsageError(f'there is no command named "{command}". {suggest(command, COMMANDS)}')
+    parsed = parser_for(command).parse_intermixed_args(rest)
+    return int(import_module(f"reviewer.cli.{command}").main(parsed))
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console that isn't UTF-8 must not lose a review
+    finish(lambda: main(sys.argv[1:]))

@@ -1,0 +1,91 @@
+"""Flags, made from the settings; and the arguments and output that several commands share."""
+
+import json
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from reviewer.errors import UsageError
+from reviewer.report.safe import plain
+from reviewer.runs.run import Run
+from reviewer.runs.store import saved_runs, write_atomically
+from reviewer.settings import OPTIONS, Choices, Settings, from_values, from_variables, public_name
+
+MODEL_FLAGS = (
+    "model",
+    "planner_model",
+    "reviewer_model",
+    "verifier_model",
+    "api_base",
+    "call_timeout",
+    "context_window",
+)
+TARGET_HELP = (
+    "a pull request (owner/repo#7 or its URL), a range (main...HEAD), a patch file or -, or fixture:NAME; "
+    "with none, the local changes"
+)
+
+
+def add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
+    for name in names:
+        option, flag = OPTIONS[name], f"--{public_name(name)}"
+        if not option.value:
+            parser.add_argument(flag, action=BooleanOptionalAction, default=SUPPRESS, help=option.help)
+        else:
+            action = "append" if isinstance(Settings.model_fields[name].default, tuple) else "store"
+            parser.add_argument(flag, action=action, metavar=option.value, default=SUPPRESS, help=option.help)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print JSON alone on standard output.")
+
+
+def add_run_output(parser: ArgumentParser) -> None:
+    add_json(parser)
+    parser.add_argument("--by-file", action="store_true", help="Group the findings by file, with counts.")
+    parser.add_argument("--sarif", metavar="FILE", type=Path, help="Also write the findings as SARIF 2.1.0.")
+
+
+def add_run(parser: ArgumentParser, *, optional: bool = False) -> None:
+    about = "a saved run's file, or `last` for the newest"
+    parser.add_argument("run", metavar="RUN", nargs="?" if optional else None, default="last", help=about)
+
+
+def choices_from(arguments: Namespace) -> Choices:
+    flags = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
+    return from_variables(os.environ) | from_values("--{}", **flags)
+
+
+def run_file(name: str, settings: Settings) -> Path:
+    if name != "last":
+        return Path(name)
+    if newest := saved_runs(settings.home):
+        return newest[0]
+    raise UsageError(f"there is no saved run in {settings.home}. Run `code-review-agent review` first.")
+
+
+def output_run(run: Run, arguments: Namespace) -> None:
+    from reviewer.report.sarif import sarif
+    from reviewer.report.terminal import print_run
+
+    if arguments.json:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(run.model_dump_json(indent=1, ensure_ascii=True).encode() + b"\n")
+    else:
+        print_run(run, Console(highlight=False), by_file=arguments.by_file)
+    if arguments.sarif:
+        write_atomically(arguments.sarif, json.dumps(sarif(run), indent=1))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1))
+
+
+def remark(text: str) -> None:
+    """A line for the person, apart from the output that a script may be reading."""
+    print(plain(text), file=sys.stderr)

@@ -1,0 +1,36 @@
+"""`post`: posts a saved run."""
+
+from argparse import ArgumentParser, Namespace
+
+from reviewer.cli.options import add_run, choices_from, remark, run_file
+from reviewer.errors import UsageError
+from reviewer.exits import FAILED
+from reviewer.runs.run import Run
+from reviewer.runs.store import load_run
+from reviewer.settings import Settings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run(parser)
+
+
+def main(arguments: Namespace) -> int:
+    settings = choices_from(arguments).settings()
+    run = load_run(run_file(arguments.run, settings))
+    if run.change.kind != "pull-request" or not run.change.number:
+        raise UsageError("that run did not review a pull request, so there is nowhere to post it.")
+    if not settings.github_token:
+        raise UsageError("posting needs a token. Set GITHUB_TOKEN to one that can write to pull requests.")
+    return post_run(run, settings)
+
+
+def post_run(run: Run, settings: Settings) -> int:
+    from reviewer.github.client import GitHub
+    from reviewer.github.publish import publish
+
+    published = publish(GitHub.from_environment(settings), run)
+    for line in published.remarks:
+        remark(line)
+    if published.url:
+        remark(published.url)
+    return FAILED if published.refused else 0

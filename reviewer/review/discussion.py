@@ -1,0 +1,34 @@
+"""Answers a person's question about one finding."""
+
+from collections.abc import Sequence
+
+from reviewer.change.units import Unit, cut
+from reviewer.models.conversation import Conversation
+from reviewer.models.gate import VERIFYING
+from reviewer.review.answers import Reply
+from reviewer.review.context import Context
+from reviewer.review.prompts import candidate_block, tagged, unit_prompt
+from reviewer.review.tools import Lookups
+from reviewer.review.verify import surroundings
+from reviewer.runs.findings import Finding
+from reviewer.text import clip
+
+MAX_MESSAGES = 10
+
+
+def answer_question(finding: Finding, thread: Sequence[str], question: str, context: Context) -> Reply:
+    file = context.files.get(finding.path)
+    unit = Unit(finding.path, tuple(cut(file, context.sizes.patches)[:1]) if file else ())
+    with context.trace.step("discuss") as step:
+        own = [
+            *surroundings([finding], step, context),
+            "Your finding, which may date from an earlier commit:",
+            candidate_block(1, finding),
+            tagged("fix", finding.fix, 2_000),
+            tagged("thread", "\n\n".join(clip(message, 1_000) for message in thread[-MAX_MESSAGES:]), 12_000),
+            tagged("question", question, 4_000),
+        ]
+        prompt = unit_prompt("discuss", unit, own, context)
+        tools = Lookups(context.files, context.repository).tools()
+        reviewer = context.models.reviewer
+        return Conversation(reviewer, context.trace, step, prompt, Reply, tools, VERIFYING, context.sizes.lookups).ask()

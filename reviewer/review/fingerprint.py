@@ -1,0 +1,66 @@
+"""A finding's identity across pushes: its path and code, never its line number or wording."""
+
+from collections.abc import Mapping
+
+from reviewer.change.diff import Side
+from reviewer.change.model import ChangedFile
+from reviewer.change.repository import Repository
+from reviewer.change.symbols import enclosing_symbol
+from reviewer.redaction import redact
+from reviewer.runs.findings import Finding
+from reviewer.text import digest, split_lines
+
+ID_LENGTH = 10
+_MOST_REPEATS = 200
+
+
+class Source:
+    """One side of a file."""
+
+    def __init__(self, path: str, side: Side, file: ChangedFile | None, repository: Repository) -> None:
+        self.path = file.path_at(side) if file else path
+        self.side = side
+        self.text = repository.read(self.path, side) or ""
+        self.lines = ["".join(line.split()) for line in split_lines(redact(self.text))]
+
+    def symbol(self, line: int) -> str:
+        return enclosing_symbol(self.path, self.text, line) if 0 < line <= len(self.lines) else ""
+
+    def anchor(self, line: int, symbol: str) -> str:
+        """The anchor that this line has, or would have if its symbol were named so."""
+        if not 0 < line <= len(self.lines):
+            return digest(self.side, line)
+        own, text = self.symbol(line), self.lines[line - 1]
+        repeats = [number for number in range(1, line) if self.lines[number - 1] == text][-_MOST_REPEATS:]
+        occurrence = next((n for n, number in enumerate(reversed(repeats)) if self.symbol(number) != own), len(repeats))
+        return self.anchor_of(symbol, text, occurrence)
+
+    def anchor_of(self, symbol: str, text: str, occurrence: int) -> str:
+        return digest(self.side, symbol, text, occurrence)
+
+
+def fingerprint(finding: Finding, files: Mapping[str, ChangedFile], repository: Repository) -> Finding:
+    file = files.get(finding.path)
+    source = Source(finding.path, finding.side, file, repository)
+    symbol = source.symbol(finding.line)
+    anchor = source.anchor(finding.line, symbol)
+    # The path at the base is the one that a rename within the pull request leaves alone.
+    name = digest(file.base_path if file else finding.path, anchor)[:ID_LENGTH]
+    return finding.model_copy(update={"id": name, "symbol": symbol, "anchor": anchor})
+
+
+def find_line(finding: Finding, file: ChangedFile, repository: Repository) -> int | None:
+    """Where an earlier finding's line stands among this file's changed lines now."""
+    source = Source(file.path, finding.side, file, repository)
+    renamed = finding.symbol.rpartition(".")[2] not in source.text
+    seen: dict[str, int] = {}
+    changed = set(file.changed_lines(finding.side))
+    for line, text in enumerate(source.lines, 1):
+        seen[text] = seen.get(text, 0) + 1
+        tries = range(min(seen[text], _MOST_REPEATS + 1)) if line in changed else ()
+        # Hashes first: naming a line's symbol takes a parse.
+        if any(source.anchor_of(finding.symbol, text, occurrence) == finding.anchor for occurrence in tries):
+            symbol = finding.symbol if renamed else source.symbol(line)
+            if source.anchor(line, symbol) == finding.anchor:
+                return line
+    return None

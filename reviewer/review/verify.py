@@ -1,0 +1,112 @@
+"""A verifier with a fresh context tries to disprove each candidate. No verdict, no finding."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from reviewer.change.units import Unit
+from reviewer.errors import ReviewError
+from reviewer.models.conversation import Conversation, use_tool
+from reviewer.models.gate import VERIFYING
+from reviewer.review.answers import Verdict, Verdicts
+from reviewer.review.briefs import RECHECK, prompt_text
+from reviewer.review.context import Context
+from reviewer.review.prompts import candidate_block, cited_first, code_block, false_positives, unit_prompt
+from reviewer.review.proof import prove
+from reviewer.review.tools import Lookups
+from reviewer.runs.findings import Finding, Proof, Suppressed
+from reviewer.runs.trace import Reading, Step
+
+AROUND = 12  # lines shown on each side of a quote
+RECHECKING = (
+    "These were reported on an earlier commit. Judge them against the code as it is now: reject one that is fixed."
+)
+
+
+def verify(candidates: Sequence[Finding], unit: Unit, parent: Step, reading: Reading, context: Context) -> None:
+    """Adds each candidate to the reading's findings, or to what it dropped."""
+    proving = bool(candidates) and not reading.bare and reading.brief != RECHECK and not context.lab.unavailable
+    waiting = list(candidates)
+    try:
+        while waiting:
+            batch = _next_batch(waiting, 1 if proving else context.settings.verify_batch, context)
+            for outcome in _judge(batch, unit, parent, reading, context, proving and batch[0].standard != "advisory"):
+                if isinstance(outcome, Finding):
+                    reading.findings.append(outcome)
+                else:
+                    reading.dropped.append(outcome)
+                waiting.pop(0)
+    except ReviewError as error:
+        reading.dropped += [Suppressed(finding=finding, reason="no-verdict", detail=str(error)) for finding in waiting]
+        raise
+
+
+def _next_batch(waiting: list[Finding], most: int, context: Context) -> list[Finding]:
+    batch = waiting[:most]
+    while len(batch) > 1 and sum(len(candidate_block(0, finding)) for finding in batch) > context.sizes.patches // 3:
+        batch.pop()
+    return batch
+
+
+def _judge(
+    batch: list[Finding], unit: Unit, parent: Step, reading: Reading, context: Context, proving: bool
+) -> Iterator[Finding | Suppressed]:
+    tools = [] if reading.bare else [*Lookups(context.files, context.repository).tools(), *context.lab.tools()]
+    with context.trace.step("verify", parent) as step:
+        own = [
+            *(() if reading.bare else surroundings(batch, step, context)),
+            false_positives(batch, context),
+            *(candidate_block(number, finding) for number, finding in enumerate(batch, 1)),
+            RECHECKING if reading.brief == RECHECK else "",
+            prompt_text("steps/prove") if proving else "",
+        ]
+        shown = cited_first(unit, batch, context.sizes.patches // 2)
+        prompt = unit_prompt("verify", shown, own, context, bare=reading.bare)
+        conversation = Conversation(
+            context.models.verifier, context.trace, step, prompt, Verdicts, tools, VERIFYING, context.sizes.lookups
+        )
+        verdicts = _verdicts(conversation, len(batch))
+    for number, finding in enumerate(batch, 1):
+        verdict = verdicts.get(number)
+        if not verdict:
+            yield Suppressed(finding=finding, reason="no-verdict", detail="the verifier left it out")
+        elif verdict.decision == "reject":
+            yield Suppressed(finding=finding, reason="rejected", detail=verdict.reason)
+        else:
+            unproved = Proof(reason=context.lab.unavailable or "the verifier gave no repro")
+            update = {"confidence": verdict.confidence, "verification": verdict.reason, "proof": unproved}
+            kept = finding.model_copy(update=update)
+            yield prove(kept, verdict.repro, conversation, parent, context) if proving and verdict.repro else kept
+
+
+def _verdicts(conversation: Conversation[Verdicts], count: int) -> dict[int, Verdict]:
+    verdicts = _by_id(conversation.ask())
+    if missing := [str(number) for number in range(1, count + 1) if number not in verdicts]:
+        with suppress(ReviewError):  # those that it did judge still stand
+            return _by_id(conversation.again(f"Give the verdicts that are missing: {', '.join(missing)}.")) | verdicts
+    return verdicts
+
+
+def _by_id(answer: Verdicts) -> dict[int, Verdict]:
+    """Of two verdicts on one candidate, the more doubtful counts."""
+    surest_first = sorted(answer.verdicts, key=lambda verdict: (verdict.decision == "reject", verdict.confidence))
+    return {verdict.id: verdict for verdict in surest_first}
+
+
+def surroundings(findings: Sequence[Finding], step: Step, context: Context) -> Iterator[str]:
+    """The code around each quote. It is read as a look-up, so that a push which alters it ends the branch's reuse."""
+    places = {(finding.path, finding.side, finding.line) for finding in findings}
+    places |= {(item.path, item.side, item.line) for f in findings for item in f.evidence if item.side != "trusted"}
+    windows: list[tuple[str, str, int, int]] = []
+    for path, side, line in sorted(places):
+        start = max(line - AROUND, 1)
+        if windows and windows[-1][:2] == (path, side) and start <= windows[-1][3] + 1:
+            start = windows.pop()[2]
+        windows.append((path, side, start, line + AROUND))
+    tools, room = Lookups(context.files, context.repository).tools(), context.sizes.related
+    for where, at, start, end in windows:
+        arguments = {"path": where, "side": at, "start_line": start, "end_line": end}
+        call, listing = use_tool(tools, "read_file", arguments, context.trace)
+        step.tool_calls.append(call)
+        if not call.error and len(listing) <= room:
+            room -= len(listing)
+            yield code_block(where, at, listing)
