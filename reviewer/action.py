@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewer import api
 from reviewer.cli.progress import log_listener
 from reviewer.errors import ReviewError, UsageError
-from reviewer.exits import exit_status
+from reviewer.exits import CANCELLED, FAILED, exit_status
 from reviewer.github import answers, events, runner
 from reviewer.github.capture import capture_pull
 from reviewer.github.client import GitHub
@@ -18,11 +18,9 @@ from reviewer.github.publish import publish
 from reviewer.models.names import remember_environment_secrets
 from reviewer.runs.findings import Finding
 from reviewer.runs.run import Run
-from reviewer.runs.trace import Trace
+from reviewer.runs.trace import Trace, Usage
 from reviewer.settings import Choices, from_inputs, from_values, from_variables
 from reviewer.subject import Skip, Subject
-
-CANCELLED = 130
 
 
 def main() -> int:
@@ -55,14 +53,16 @@ def _work(job: Job, choices: Choices) -> int:
         answers.acknowledge(github, request)
         if not request.wants_review:
             job.remarks += _answer(github, request, choices)
-            raise Skip("the comment's command was answered, and no review was asked for")
+            job.keep(api.unreviewed("skipped", "the comment's command was answered, and no review was asked for"))
+            job.run.usage = Usage(cost=None if request.verb == "ask" else 0)  # an answer's price is not known here
+            return 0
         job.keep(_review(github, request, choices, job))
     job.save()
     if settings.post and job.run.status != "cancelled":
         with job.interruptible():
             job.published = publish(github, job.run)
     if job.published.refused and not job.published.read_only:
-        return ReviewError.exit_status
+        return FAILED
     return exit_status(job.run, settings)
 
 

@@ -32,6 +32,7 @@ from reviewer.text import clip, plural
 
 MAX_LINKED_ISSUES = 3
 MAX_ISSUE_CHARACTERS = 8_000
+PLANTED = "No run in the home folder was reused, as the change may have put it there."
 
 
 def pull_capture(github: GitHub, address: PullAddress, settings: Settings) -> Capture:
@@ -62,7 +63,7 @@ def capture_pull(github: GitHub, request: Request, pull: Pull, settings: Setting
     posted, notes = said.result()
     run, is_local = reusable.result()
     if is_local and is_planted(settings.home, chain(repository.paths("head"), change.by_path())):
-        notices.append("No earlier review was reused: the change may have put the saved runs in the home folder.")
+        notices.append(PLANTED)
         run = None
     unattended = request.event or os.environ.get("GITHUB_ACTIONS")
     return Subject(
@@ -153,7 +154,9 @@ def _find_earlier(github: GitHub, request: Request, settings: Settings, notices:
     """The run, and whether it came from the home folder."""
     if settings.full or request.verb == "full":
         return None, False
-    if run := earlier.from_home(settings.home, request.address):
+    if is_planted(settings.home):  # before any of it is read: a link could lead to an endless file
+        notices.append(PLANTED)
+    elif run := earlier.from_home(settings.home, request.address):
         return run, True
     is_first = request.action == "opened" and os.environ.get("GITHUB_RUN_ATTEMPT", "1") == "1"
     if is_first or not os.environ.get("GITHUB_RUN_ID", "").isdecimal():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from reviewer.change.model import Change
 from reviewer.errors import UsageError
 from reviewer.github import marker
 from reviewer.github.address import REPOSITORY, PullAddress
@@ -107,9 +108,9 @@ def admit(github: GitHub, request: Request, settings: Settings) -> Pull:
     """The pull request as it is now, whatever the payload said. Raises `Skip` if an event should leave it alone."""
     pull = github.get(request.address.path, Pull)
     if request.event and pull.state != "open":
-        raise Skip("the pull request is closed")
+        raise _skip("the pull request is closed", request, pull)
     if pull.draft and not (request.asked_for or settings.drafts):
-        raise Skip("the pull request is a draft. Mark it ready, comment /review, or set the input drafts")
+        raise _skip("it is a draft. Mark it ready, comment /review, or set the input drafts", request, pull)
     return pull
 
 
@@ -121,15 +122,22 @@ def require_key(request: Request, pull: Pull, settings: Settings) -> None:
         no_key = request.event != "pull_request_target" and missing_key(settings.model_copy(update={"api_base": None}))
         if variable or no_key:
             source = "a fork" if pull.fork else "Dependabot"
-            raise Skip(
+            raise _skip(
                 f"there is no model key, as GitHub keeps secrets from a pull request that comes from {source}. "
-                "A maintainer can comment /review, or give any other command, as a top-level comment"
+                "A maintainer can comment /review, or give any other command, as a top-level comment",
+                request,
+                pull,
             )
     if variable:
         raise UsageError(
             f"the input api-key is empty, and {variable} is not set. Store the key as a repository secret and pass it "
             "as api-key, or set `model: none` to run the embedded checks alone."
         )
+
+
+def _skip(reason: str, request: Request, pull: Pull) -> Skip:
+    repository, number = request.address
+    return Skip(reason, Change(repository=repository, number=number, title=pull.title, base="", head=""))
 
 
 def _comment_request(name: str, event: _Event) -> Request:

@@ -27,11 +27,12 @@ class Published:
 
 def publish(github: GitHub, run: Run) -> Published:
     change = run.change
-    if change.kind != "pull-request" or change.number is None:
+    if change.kind != "pull-request":
         raise UsageError("only the review of a pull request can be posted. Review OWNER/REPO#NUMBER or its URL.")
     result = Published()
     dismissed = any(posted.state == "dismissed" for posted in run.posted)
-    if run.status in ("skipped", "cancelled") or not (run.findings or run.fixed or dismissed or _answers(run)):
+    has_news = run.findings or run.fixed or dismissed or _answers(run)
+    if change.number is None or run.status in ("skipped", "cancelled") or not has_news:
         return result
     if not github.token:
         return Published(None, ["Nothing was posted: there is no token. Set GITHUB_TOKEN or GH_TOKEN."], refused=True)

@@ -3,7 +3,7 @@ name: Review
 on:
   pull_request:
     types: [opened, reopened, synchronize, ready_for_review]
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] commands need write access, and no fork's code is run
     types: [created]
   pull_request_review_comment:
     types: [created]

@@ -14,8 +14,15 @@ from tests.github.samples import AFTER, BEFORE, open_pull
 
 ODD_BASE = {"pages.py": BEFORE, "gone.py": "x = 1\n", "old.py": "a = 1\n" * 9}
 ODD_HEAD = {
-    **{"pages.py": AFTER, "gone.py": None, "old.py": None, "new.py": "a = 1\n" * 9, "Plan b/é #1.py": "y = 2"},
-    **{"logo.png": b"\x89PNG\0", "link": Symlink("pages.py"), "module": Submodule(), "empty.py": ""},
+    "pages.py": AFTER,
+    "gone.py": None,
+    "old.py": None,
+    "new.py": "a = 1\n" * 9,
+    "Plan b/é #1.py": "y = 2",
+    "logo.png": b"\x89PNG\0",
+    "link": Symlink("pages.py"),
+    "module": Submodule(),
+    "empty.py": "",
 }
 
 
