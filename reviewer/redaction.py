@@ -24,19 +24,28 @@ SHAPES = (
     _shape("GitHub token", "github_pat_", "[A-Za-z0-9_]{60,255}"),
     _shape("GitLab token", "glpat-", "[A-Za-z0-9_-]{20,255}"),
     _shape("AWS access key", "A[KS]IA", r"[A-Z0-9]{16}\b"),
+    *(
+        _shape("AWS access key", rf"""{label}[\\"' \]]{{0,5}}[:=][\\"' ]{{0,5}}""", r"[A-Za-z0-9/+]{40}(?![\w/+])")
+        for label in ("secret_access_key", "SECRET_ACCESS_KEY", "[sS]ecretAccessKey")
+    ),
     _shape("Anthropic API key", "sk-ant-", "[A-Za-z0-9_-]{32,255}"),
     _shape("OpenAI API key", "sk-(?:proj|svcacct|admin)-", "[A-Za-z0-9_-]{32,255}"),
     _shape("OpenAI API key", "sk-", "[A-Za-z0-9]{20}T3BlbkFJ[A-Za-z0-9]{20}"),
     _shape("Google API key", "AIza", "[A-Za-z0-9_-]{35}"),
     _shape("Slack token", "xox[abprs]-", "[0-9]{6,15}-[A-Za-z0-9-]{16,255}"),
-    _shape("Stripe live key", "k_live_(?<=[sr]k_live_)", "[A-Za-z0-9]{20,255}"),
+    _shape("Slack webhook", r"hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/", "[A-Za-z0-9]{24}"),
+    _shape("Stripe live key", "sk_live_", "[A-Za-z0-9]{20,255}"),
+    _shape("Stripe live key", "rk_live_", "[A-Za-z0-9]{20,255}"),
+    _shape("SendGrid API key", r"SG\.", r"[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43}"),
+    _shape("Hugging Face token", "hf_", r"[A-Za-z]{34}\b"),
     _shape("npm token", "npm_", r"[A-Za-z0-9]{36}\b"),
     _shape("PyPI token", "pypi-AgE", "[A-Za-z0-9_-]{50,500}"),
 )
 # The body may be quoted, escaped or numbered as in a diff, so each long run of base64 is masked where it stands.
+_GAP = r"(?:(?!-----END)[\s\S]){0,160}?"
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
-    r"(?P<secret>(?:[\s\S]{0,120}?[A-Za-z0-9+/=]{40,}+)(?:[^A-Za-z]{0,24}+(?:n[^A-Za-z]{0,24}+)?[A-Za-z0-9+/=]{16,}+)*)"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    rf"(?P<secret>(?:{_GAP}[A-Za-z0-9+/=]{{40,}}+)++(?:{_GAP}(?=-----END))?)"
 )
 _BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{14,}")
 _secrets: set[str] = set()

@@ -9,19 +9,20 @@ import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewer.errors import ReviewError
-from reviewer.text import split_lines
+from reviewer.text import clip, one_line, split_lines
 
 INVALID_SYNTAX = "invalid-syntax"
 _BOM = "\ufeff"
 _RUFF_SECONDS = 60
 _DEEPEST_YAML = 200  # its scanner is quadratic in the depth
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_QUOTED = re.compile(rf"{_STRING}|'[^'\n]*+'")
+_LONG_STRING = "|".join(rf"{mark}[\s\S]*?(?:{mark}|\Z)" for mark in ('"""', "'''"))
+_QUOTED = re.compile(rf"{_LONG_STRING}|{_STRING}|'[^'\n]*+'")
 _TEMPLATE = re.compile(r"(?<!\$)\{\{[-\s]*+[\w.$/#]|\{%|<%|^#(?:if|foreach)\(|[:=] *(?:@\w|\$\{\w)", re.MULTILINE)
 _JSON_COMMENT = re.compile(rf"({_STRING})|//.*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
@@ -31,7 +32,7 @@ _LENIENT_JSON = re.compile(
     r"\b(?:api-extractor|biome|bun|cspell|deno|launch|nx|pyrightconfig|renovate|rush|tslint|turbo|typedoc|wrangler)\b",
     re.IGNORECASE,
 )
-_TOML_TOKEN = re.compile(rf'"""[\s\S]*?(?:"""|\Z)|\'\'\'[\s\S]*?(?:\'\'\'|\Z)|{_QUOTED.pattern}|#.*|[{{}}\n]')
+_TOML_TOKEN = re.compile(rf"{_QUOTED.pattern}|#.*|[{{}}\n]")
 
 # Python warns about odd escapes in the code that it parses, naming the file as the module.
 warnings.filterwarnings("ignore", module="<reviewed>")
@@ -75,26 +76,31 @@ def run_ruff(texts: Iterable[str], rules: Sequence[str]) -> dict[int, list[Diagn
             names.append(f"{number}.py")
             Path(folder, names[-1]).write_bytes(text.encode(errors="replace"))
         found: dict[int, list[Diagnostic]] = {}
-        for row in json.loads(_ruff(folder, rules)) if names else ():
+        for row in _ruff(folder, names, rules) if names else ():
             diagnostic = Diagnostic(row["code"] or INVALID_SYNTAX, row["location"]["row"], row["message"])
             found.setdefault(int(Path(row["filename"]).stem), []).append(diagnostic)
         return found
 
 
-def _ruff(folder: str, rules: Sequence[str]) -> bytes:
-    options = ["--isolated", "--no-cache", "--no-respect-gitignore", "--exit-zero", "--target-version=py314"]
+def _ruff(folder: str, names: list[str], rules: Sequence[str]) -> list[dict[str, Any]]:
+    options = ["--isolated", "--no-cache", "--exit-zero", "--target-version=py314", "--output-format=json"]
     try:
-        command = [find_ruff_bin(), "check", *options, "--output-format=json", f"--select={','.join(rules)}", "."]
-        return subprocess.run(
-            command, cwd=folder, env={}, capture_output=True, timeout=_RUFF_SECONDS, check=True
-        ).stdout
-    except (OSError, subprocess.SubprocessError) as error:
-        raise ReviewError("ruff could not check the Python files. Reinstall it, or exclude the odd file.") from error
+        command = [find_ruff_bin(), "check", *options, f"--select={','.join(rules)}", *names]
+        done = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_RUFF_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ReviewError("ruff is missing or timed out. Reinstall it, or exclude the largest Python files.") from error
+    if done.returncode == 0:
+        return list(json.loads(done.stdout))
+    if done.returncode > 0 and b"panic" not in done.stderr + done.stdout:
+        raise ReviewError(f"ruff failed: {clip(one_line(done.stderr.decode(errors='replace')), 200)}. Reinstall it.")
+    # A file that is nested too deeply crashes it, which must not hide the others.
+    half = len(names) // 2
+    return _ruff(folder, names[:half], rules) + _ruff(folder, names[half:], rules) if half else []
 
 
 def _python(path: str, text: str) -> SyntaxProblem | None:
     try:
-        compile(text, "<reviewed>", "exec", dont_inherit=True)
+        compile(text, "<reviewed>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError as error:
         # Ruff knows syntax that is newer than this interpreter, and an undecodable file may declare its encoding.
         if "\ufffd" not in text and (found := run_ruff([text], ["F70", "F62", "PLE011", "PLE1142"])):
@@ -141,6 +147,8 @@ def _yaml(path: str, text: str) -> SyntaxProblem | None:
                 )
             anchors.add(getattr(event, "anchor", None))
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or ""):
+            return None
         # An unclosed quote or a key with no colon is only noticed further down.
         mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
         return SyntaxProblem(mark.line + 1 if mark else 1, error.problem or "invalid YAML")

@@ -13,6 +13,7 @@ from reviewer.runs.findings import Evidence, Finding
 from reviewer.text import plural, split_lines
 
 LONGEST_QUOTE = 200
+LONGEST_TERM = 200  # git refuses a huge one
 MOST_SEARCH_TERMS = 40  # git searches once a term, so past this it is quicker to read every file once
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation.replace("_", ""), " "))
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|testing|specs?|e2e)(?:[/_.-]|$)", re.IGNORECASE)
@@ -90,7 +91,7 @@ def others(places: Sequence[Place]) -> str:
 def files_naming(repository: Repository, words: Set[str], suffixes: tuple[str, ...]) -> dict[str, set[str]]:
     """Which of the words each file at the head holds. Tests come last, and samples are left out."""
     texts: Iterable[tuple[str, str]]
-    if len(words) <= MOST_SEARCH_TERMS:
+    if len(words) <= MOST_SEARCH_TERMS and max(map(len, words), default=0) <= LONGEST_TERM:
         globs = [f"*{suffix}" for suffix in suffixes]
         matches = repository.search(sorted(words), "head", words=True, globs=globs, limit=50_000)
         texts = ((match.path, match.text) for match in matches)

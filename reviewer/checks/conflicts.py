@@ -10,7 +10,7 @@ from reviewer.runs.findings import Finding
 
 # Editing formats for language models borrow the markers, with labels of their own.
 _ADDED_MARKER = re.compile(r"^\+(?:<{7}|>{7}) (?!SEARCH|REPLACE|ORIGINAL|UPDATED)[^\s<>]", re.MULTILINE)
-_ABOUT_CONFLICTS = re.compile(r"conflict|\bmerg(?:e|ing)\b|\brebas", re.IGNORECASE)
+_ABOUT_CONFLICTS = re.compile(r"conflict|(?<![a-z])merg(?:e|ing)|\brebas", re.IGNORECASE)
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc", ".html", ".tex")
 
 

@@ -7,9 +7,9 @@ from itertools import accumulate, islice, pairwise
 
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, is_sample, is_test, quote_line, scanned_files
+from reviewer.checks.common import Place, finding, is_sample, is_test, scanned_files
 from reviewer.redaction import PRIVATE_KEY, Credential, find_credentials
-from reviewer.runs.findings import Finding
+from reviewer.runs.findings import Evidence, Finding
 
 MOST_IN_A_FILE = 50
 _PLACEHOLDER = re.compile(r"example|sample|dummy|fake|your|placeholder|redacted|change.?me|test|x{5}|0{6}", re.I)
@@ -23,14 +23,14 @@ def committed_credentials(change: Change, repository: Repository) -> Iterator[Fi
     for file in scanned_files(change):
         if not any(find_credentials(file.patch)):
             continue
-        first: dict[str, tuple[Place, str]] = {}
-        for name, line, text in _new_credentials(file, repository.read(file.base_path, "base") or ""):
-            first.setdefault(name, (Place(file.path, line), text))
-        for name, (place, text) in first.items():
+        first: dict[str, tuple[int, Evidence]] = {}
+        for name, line, evidence in _new_credentials(file, repository.read(file.base_path, "base") or ""):
+            first.setdefault(name, (line, evidence))
+        for name, (line, evidence) in first.items():
             yield finding(
                 file,
-                place,
-                [quote_line(place, text)],
+                Place(file.path, line),
+                [evidence],
                 title=f"{'An' if name[0] in 'AOn' else 'A'} {name} is committed",
                 failure=f"This line of `{file.path}` holds what has the exact shape of a real {name}. "
                 "Anyone who can read the repository can use it, and it stays in the history after the line is deleted.",
@@ -38,27 +38,29 @@ def committed_credentials(change: Change, repository: Repository) -> Iterator[Fi
             ).model_copy(update={"credential": True})
 
 
-def _new_credentials(file: ChangedFile, base: str) -> Iterator[tuple[str, int, str]]:
-    """Each one's kind, its line, and the words to quote."""
+def _new_credentials(file: ChangedFile, base: str) -> Iterator[tuple[str, int, Evidence]]:
+    """Each one's kind, its first added line, and a quote."""
     lines = [line for hunk in file.hunks() for line in hunk.lines]
     base += "\n".join(line.text for line in lines if line.sign == "-")
     shown = [line for line in lines if line.head]
     text = "\n".join(line.text for line in shown)
     starts = list(accumulate((len(line.text) + 1 for line in shown), initial=0))
     for found in islice(filter(_looks_random, find_credentials(text)), MOST_IN_A_FILE):
-        line = shown[bisect_right(starts, found.start) - 1]
-        if found.secret in base or _WAIVED.search(line.text) or _is_harmless(found, file.path, text):
+        end = text.index(found.secret, found.start) + len(found.secret)
+        span = shown[bisect_right(starts, found.start) - 1 : bisect_right(starts, end - 1)]
+        added = [line.head for line in span if line.head and line.sign == "+"]
+        if not added or found.secret in base or _WAIVED.search(span[0].text) or _is_harmless(found, file.path, text):
             continue
-        opening = text[found.start : text.index(found.secret, found.start)]
-        if line.head and line.sign == "+":
-            yield found.name, line.head, opening if found.name == PRIVATE_KEY else opening + found.secret
+        # Only a whole credential gets masked, so a key's body, which spans lines, is never quoted.
+        quote = text[found.start : end - len(found.secret) if found.name == PRIVATE_KEY else end]
+        yield found.name, added[0], Evidence(path=file.path, line=span[0].head or added[0], quote=quote)
 
 
 def _looks_random(found: Credential) -> bool:
     """People type placeholders as words, repeats and runs such as `abcdef`."""
     secret = found.secret
     if found.name == PRIVATE_KEY:
-        return len(set(secret)) > 30
+        return any(len(set(run)) > 24 for run in re.findall(r"[A-Za-z0-9+/]{60,}", secret))
     steps = sum(abs(ord(left) - ord(right)) <= 1 for left, right in pairwise(secret.lower()))
     words = re.fullmatch(r"[a-z_-]+|[A-Z]*[_-][A-Z_-]+", secret)
     return not (words or _PLACEHOLDER.search(secret)) and len(set(secret)) >= 9 and steps < len(secret) * 0.45
@@ -67,7 +69,7 @@ def _looks_random(found: Credential) -> bool:
 def _is_harmless(found: Credential, path: str, text: str) -> bool:
     if found.name == PRIVATE_KEY:  # tests and demonstrations of TLS ship throwaway keys
         return is_test(path) or is_sample(path) or bool(_DEMONSTRATION.search(path))
-    if re.fullmatch(r"[A-Za-z0-9+]", text[found.start - 1 : found.start]):  # by chance, inside encoded data
+    if re.fullmatch(r"[^\\][A-Za-z0-9]", text[max(0, found.start - 2) : found.start]):  # by chance, inside encoded data
         return True
     nearby = text[max(0, found.start - 400) : found.start + 400]
     return found.name.startswith(("AWS", "Google")) and bool(_PUBLIC.search(path + nearby))

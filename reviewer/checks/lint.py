@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.parsing import INVALID_SYNTAX, Diagnostic, parse_python, run_ruff
@@ -21,12 +22,15 @@ _RAISES = {
     **dict.fromkeys(("F502", "F503", "F506", "F507", "F508", "F901", "B016", "B030"), "TypeError"),
     "F505": "KeyError",
     "F524": "LookupError",
-    **dict.fromkeys(("F622", "F701", "F702", "F706", "F707", "PLE0115", "PLE0117", "PLE0118"), "SyntaxError"),
+    **dict.fromkeys(
+        ("F622", "F701", "F702", "F706", "F707", "PLE0115", "PLE0117", "PLE0118", "PLE1142"), "SyntaxError"
+    ),
 }
 # Names that a platform, a notebook, a build tool or gettext provides.
 _PROVIDED = re.compile(
     r"_|N_|n?gettext|WindowsError|reveal_type|__\w+__|display|get_ipython|get_config|c|tags|spark|sc|dbutils|snakemake"
 )
+_ADDED_BUILTIN = re.compile(r"""builtins_*(?:\.__dict__)?(?:\.|\[["']|, ["'])(\w+)""")
 _PYTHON_2 = {"unicode", "basestring", "long", "xrange", "unichr", "raw_input"}
 MOST_IN_A_FILE = 10
 
@@ -38,15 +42,15 @@ def certain_failures(change: Change, repository: Repository) -> Iterator[Finding
     at_head = run_ruff((repository.read(file.path, "head") or "" for file in files), list(_RAISES))
     suspects = [(files[number], at_head[number]) for number in sorted(at_head)]
     at_base = run_ruff((repository.read(file.base_path, "base") or "" for file, _ in suspects), list(_RAISES))
-    for number, (file, found) in enumerate(suspects):
+    builtins = _added_builtins(repository) if suspects else set()
+    for number, (file, diagnostics) in enumerate(suspects):
+        found = [each for each in diagnostics if each.code != UNDEFINED or _name(each) not in builtins]
         before = at_base.get(number, [])
         if any(_RAISES.get(each.code, "SyntaxError") == "SyntaxError" for each in found):
             yield from newly_unparsable(file, repository)
         elif all(each.code != INVALID_SYNTAX for each in before):
-            try:
+            with suppress(RecursionError):  # an expression too deep to judge
                 yield from _new_failures(file, found, before, repository)
-            except RecursionError:  # an expression too deep to judge
-                continue
 
 
 def _new_failures(
@@ -69,7 +73,7 @@ def _new_failures(
         if problem.code in (UNDEFINED, UNEXPORTED):
             lost = _lost_binding(file, base, name, lines[0])
             hosted = any(each.code == UNDEFINED for each in before)  # something else supplies this file's names
-            if _is_supplied(name, head, repository) or (not lost and (hosted or _PROVIDED.fullmatch(name))):
+            if _is_supplied(name, head) or (not lost and (hosted or _PROVIDED.fullmatch(name))):
                 continue
             cause = cause or lost
         elif problem.code == UNASSIGNED:
@@ -101,15 +105,17 @@ def _running(tree: ast.Module, *, lazy_annotations: bool) -> set[tuple[int, str]
         elif isinstance(node, ast.Try):  # a caught NameError is a probe, but a name missing under any other is a bug
             caught = [ast.unparse(handler.type) if handler.type else "NameError" for handler in node.handlers]
             if not any("NameError" in names or "Unbound" in names for names in caught):
-                pending.extend(child for child in (*node.body, *node.handlers) if child not in running_children(node))
+                pending.extend({*node.body, *node.handlers}.difference(running_children(node)))
     return running
 
 
-def _is_supplied(name: str, text: str, repository: Repository) -> bool:
-    if DYNAMIC.search(text) or (name in _PYTHON_2 and re.search(r"version_info|\bPY[23]\b|\bsix\b", text)):
-        return True
-    terms = [f"builtins.{name}", f'builtins, "{name}"', f"builtins, '{name}'", f'builtins__["{name}"]']
-    return bool(repository.search(terms, "head", words=True, globs=["*.py"], limit=1))
+def _added_builtins(repository: Repository) -> set[str]:
+    lines = (match.text for match in repository.search(["builtins"], "head", globs=["*.py"], limit=5000))
+    return {name for line in lines for name in _ADDED_BUILTIN.findall(line)}
+
+
+def _is_supplied(name: str, text: str) -> bool:
+    return bool(DYNAMIC.search(text) or (name in _PYTHON_2 and re.search(r"version_info|\bPY[23]\b|\bsix\b", text)))
 
 
 def _lost_binding(file: ChangedFile, base: str, name: str, near: int) -> Place | None:

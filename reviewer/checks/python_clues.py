@@ -9,8 +9,9 @@ from typing import NamedTuple
 from reviewer.change.model import ChangedFile
 from reviewer.change.parsing import parse_python
 from reviewer.checks.python_program import module_stem
-from reviewer.checks.python_scopes import Function, bindings
+from reviewer.checks.python_scopes import CALL, Function, bindings
 
+_CONSTRUCTORS = ("__init__", CALL)
 _STATEMENT = re.compile(r"([ \t]*+)(?:(?:async )?def (\w+)|class (\w+)|(\w++(?:, \w++)*+) *+[:=])")
 _NAMES = r"(?:\([^()]*+|(?:.*\\\r?\n)*+.*)"
 _IMPORT = re.compile(rf"^[ \t]*+(?:from ([\w.]+) )?import ({_NAMES})", re.MULTILINE)
@@ -38,9 +39,9 @@ def clues(file: ChangedFile, base: str, head: str) -> Iterator[Clue]:
             continue
         if name.startswith("*"):  # what a star import brought is not written where it is lost
             yield Clue(basename(module_stem(file.path)), ())
-        elif owner and owner != "__all__" and name != "__init__":
+        elif owner and owner != "__all__" and name not in _CONSTRUCTORS:
             yield Clue(name, (rf"\.{name}\b", f"{owner}|{module}"))
-        elif now is not None or name == "__init__":
+        elif now is not None or name in _CONSTRUCTORS:
             yield Clue(owner or name, (rf"{owner or name}(?:\(| as )",))
         else:
             passed_on = not was.startswith("import") or file.path.endswith("__init__.py")
@@ -72,11 +73,11 @@ def _definitions(text: str) -> _Outline:
         if not indent:
             owner = kind or ""
         if function:
-            outline[owner, function] = outline.get((owner, function), "") + _header(line, lines)
+            outline[owner, function] = "" if (owner, function) in outline else _header(line, lines)  # overloaded
         elif kind:
             outline["", kind] = "class"
         elif owner and records:
-            outline[owner, "__init__"] = outline.get((owner, "__init__"), "") + line
+            outline[owner, CALL] = outline.get((owner, CALL), "") + line
         elif not owner:
             outline |= {("", name): "" for name in targets.split(", ")}
     return outline

@@ -52,6 +52,7 @@ class Program:
         self._paths = repository.paths(side)
         self._summary = lru_cache(MODULES_KEPT)(self._summarise)
         self._hops = 0
+        self.parse = lru_cache(1)(parse_python)  # a user is summarised just after it is walked
 
     def resolve(self, path: str, reference: Reference, trail: tuple[Place, ...] = ()) -> Found:
         self._hops = self._hops + 1 if trail else 0
@@ -93,7 +94,7 @@ class Program:
         if level := len(dotted) - len(name):
             stem = normpath(join(dirname(path), *[".."] * (level - 1))).removeprefix(".")
         elif parts[0] in sys.stdlib_module_names:
-            return Found(None)
+            return Found(None, trail)
         elif top := self._top_level(path, parts[0]):
             stem, parts = top, parts[1:]
         else:
@@ -153,7 +154,7 @@ class Program:
 
     def _summarise(self, path: str) -> _Summary:
         text = self._repository.read(path, self._side)
-        tree = None if text is None else parse_python(text)
+        tree = None if text is None else self.parse(text)
         if text is None or tree is None:
             return _Summary({}, [], None, False)
         names = bindings(tree.body)

@@ -29,6 +29,9 @@ class Reference(NamedTuple):
     def then(self, *steps: str) -> "Reference":
         return Reference(self.module, (*self.steps, *steps))
 
+    def mentions(self, words: set[str]) -> bool:
+        return not words.isdisjoint([*(self.module or "").split("."), *self.steps])
+
 
 class Argument(NamedTuple):
     parameter: Parameter
@@ -124,8 +127,8 @@ def _function(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Function | None:
     if not decorators <= _TRANSPARENT:
         return None
     positional = [*given.posonlyargs, *given.args]
-    optional = positional[len(positional) - len(given.defaults) :]
-    optional += [arg for arg, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default]
+    optional = set(positional[len(positional) - len(given.defaults) :])
+    optional |= {arg for arg, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default}
     kinds = (
         (Parameter.POSITIONAL_ONLY, given.posonlyargs),
         (Parameter.POSITIONAL_OR_KEYWORD, given.args),
@@ -194,7 +197,7 @@ def uses(tree: ast.Module, lines: Sequence[int]) -> Iterator[Use]:
             continue
         children = list(running_children(node))
         if isinstance(node, _SCOPES):
-            if isinstance(node, ast.ClassDef) and node in tree.body:
+            if isinstance(node, ast.ClassDef) and node.col_offset == 0:
                 receivers |= dict.fromkeys(node.body, Reference(None, (node.name, CALL)))
             local = _enter(node, local, receivers.get(node))
             children = [child for child in children if child is not getattr(node, "returns", None)]

@@ -4,20 +4,19 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from inspect import Signature
 from posixpath import basename
 
 from reviewer.change.model import Change
-from reviewer.change.parsing import parse_python
 from reviewer.change.repository import Repository
 from reviewer.checks.breaks import Break, Sides, report_breaks
-from reviewer.checks.common import Place, files_naming, is_sample
+from reviewer.checks.common import LONGEST_TERM, Place, files_naming, is_sample
 from reviewer.checks.python_clues import Clue, clues
 from reviewer.checks.python_program import Found, Instance, Missing, Module, Program, module_stem
 from reviewer.checks.python_scopes import CALL, Class, Function, Use, uses
 from reviewer.runs.findings import Finding
-
-_BUILD_FILES = re.compile(r"(?:\.toml|\.cfg|\.gitignore|setup\.py|Makefile|Pipfile|requirements[^.]*\.(?:txt|in))$")
 
 
 def broken_python_users(change: Change, repository: Repository) -> Iterator[Finding]:
@@ -31,13 +30,10 @@ def broken_python_users(change: Change, repository: Repository) -> Iterator[Find
         yield from report_breaks(_Comparison(change, repository).breaks(leads), repository)
 
 
-def _suspect_lines(text: str, held: list[Clue]) -> list[int]:
-    """The lines that hold a fitting clue's word, or a name that it is imported as."""
+def _suspect_words(text: str, held: list[Clue]) -> set[str]:
+    """The words of the clues that fit, and the names that they are imported as."""
     words = {clue.word for clue in held if all(re.search(pattern, text) for pattern in clue.patterns)}
-    if not words:
-        return []
-    words |= {alias for name, alias in re.findall(r"\b(\w++) as (\w+)", text) if name in words}
-    return [number for number, line in enumerate(text.split("\n"), 1) if any(word in line for word in words)]
+    return words | {alias for word in words for alias in re.findall(rf"{re.escape(word)} as (\w+)", text)}
 
 
 class _Comparison:
@@ -45,19 +41,17 @@ class _Comparison:
         self._repository = repository
         self._sides = Sides(change)
         self._base, self._head = Program(repository, "base"), Program(repository, "head")
-        self._build_changes = "".join(file.patch for file in change.files if _BUILD_FILES.search(file.path))
+        self._set_elsewhere = cache(self._is_set_elsewhere)
 
     def breaks(self, leads: dict[str, set[Clue]]) -> Iterator[Break]:
-        for path, words in files_naming(self._repository, leads.keys(), (".py",)).items():
+        for path, held in files_naming(self._repository, leads.keys(), (".py",)).items():
             text = self._repository.read(path, "head") or ""
-            lines = _suspect_lines(text, [clue for word in words for clue in leads[word]])
-            tree = parse_python(text) if lines else None
-            try:
-                for use in uses(tree, lines) if tree else ():
-                    if found := self._judge(path, use, text):
-                        yield found
-            except RecursionError:  # an expression too deep to judge
-                continue
+            words = _suspect_words(text, [clue for word in held for clue in leads[word]])
+            if words and (tree := self._head.parse(text)):
+                lines = [at for at, line in enumerate(text.split("\n"), 1) if any(word in line for word in words)]
+                suspects = (use for use in uses(tree, lines) if use.reference.mentions(words))
+                with suppress(RecursionError):  # an expression too deep to judge
+                    yield from filter(None, (self._judge(path, use, text) for use in suspects))
 
     def _judge(self, path: str, use: Use, text: str) -> Break | None:
         now = self._head.resolve(path, use.reference)
@@ -87,11 +81,11 @@ class _Comparison:
         name, owner = missing
         gone = next((at for at in before.trail if not at.line and basename(module_stem(at.path)) == name), None)
         if gone and not self._head.file_of(module_stem(gone.path)):
-            if not importing or self._provided_elsewhere(name, gone.path, use):
+            if not importing or self._is_under_another_root(name, use):
                 return None
             return self._sides.lost_module(gone.path, name, user, "`ImportError`")
         if isinstance(owner, Class):
-            if self._is_set_elsewhere(name, now.trail[-1].path):
+            if self._set_elsewhere(name, now.trail[-1].path):
                 return None
             name = f"{owner.name}.{name}"
         elif not isinstance(owner, Module) or (not now.trail and hasattr(builtins, name)):
@@ -110,23 +104,16 @@ class _Comparison:
                 Place(path, at, "base") for at, line in enumerate(lines, 1) if re.search(f"[\"']{name}[\"']", line)
             )
 
-    def _provided_elsewhere(self, name: str, old_path: str, use: Use) -> bool:
-        """It may now be installed, generated, linked, or on the import path from another folder."""
-        if re.search(rf"^\+.*\b{re.escape(name)}\b", self._build_changes, re.MULTILINE | re.IGNORECASE):
-            return True
-        dotted = use.reference.module or "."
-        tail = (
-            "/" + "/".join([*dotted.partition(f".{name}")[0].split("."), name])
-            if dotted.split(".")[0] != name
-            else f"/{name}"
-        )
-        return dotted[0] != "." and any(
-            f"{tail}/" in f"/{module_stem(path)}/" for path in self._repository.paths("head") if path.endswith(".py")
-        )
+    def _is_under_another_root(self, name: str, use: Use) -> bool:
+        """The import path may hold a folder that we don't know about."""
+        parts = [*(use.reference.module or ".").split("."), name]
+        wanted = "/".join(["", *parts[: parts.index(name) + 1], ""])
+        paths = (path for path in self._repository.paths("head") if path.endswith(".py"))
+        return bool(parts[0]) and any(wanted in f"/{module_stem(path)}/" for path in paths)
 
     def _is_set_elsewhere(self, member: str, path: str) -> bool:
         """The object may be of a subclass that has it, or be given it at run time."""
-        if re.search(r"setattr\(|__dict__", self._repository.read(path, "head") or ""):
+        if len(member) > LONGEST_TERM or re.search(r"setattr\(|__dict__", self._repository.read(path, "head") or ""):
             return True
         terms = [f"def {member}(", f".{member} =", f".{member}:", f".{member},", f" {member} = "]
         lines = (match.text for match in self._repository.search(terms, "head", globs=["*.py"]))

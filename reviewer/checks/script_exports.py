@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 TYPED = (".ts", ".tsx", ".mts", ".cts")
 SUFFIXES = (*TYPED, ".js", ".jsx", ".mjs", ".cjs")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
-_REQUIRE = re.compile(r"""require\(\s*["']([^"']+)["']\s*\)""")
+_REQUIRE = re.compile(r"""require\(\s*["']([^"']+)["']\s*\)(?:\.([\w$]+))?""")
 
 
 class Export(NamedTuple):
@@ -144,8 +144,8 @@ def _required(statement: "SgNode") -> Iterator[tuple[str, str | None, "SgNode"]]
     for declarator in statement.named_children():
         target, call = declarator.field("name"), _REQUIRE.fullmatch(_text(declarator.field("value")))
         if target and call and target.kind() == "identifier":
-            yield call[1], None, target
-        elif target and call and target.kind() == "object_pattern":
+            yield call[1], call[2], target
+        elif target and call and not call[2] and target.kind() == "object_pattern":
             for part in target.named_children():
                 if part.kind() in ("pair_pattern", "shorthand_property_identifier_pattern"):
                     yield call[1], _text(part.field("key") or part), part.field("value") or part
@@ -168,15 +168,25 @@ def _declares(node: "SgNode") -> bool:
 
 
 def _calls(source: str, name: str | None, users: list["SgNode"]) -> Iterator[Import]:
-    for user in users:
-        callee = user if name else user.parent()
-        call = callee and callee.parent()
-        if not (callee and call and call.kind() == "call_expression") or "?." in call.text()[: len(callee.text()) + 2]:
-            continue
-        given = call.field("arguments")
-        if given and given.kind() == "arguments" and (member := name or _text(callee.field("property"))):
-            kinds = [each.kind() for each in given.named_children() if each.kind() != "comment"]
-            yield Import(source, member, _line(call), None if "spread_element" in kinds else len(kinds))
+    """Calls of an imported name, or of a module's member. A member that is also just read may be tested for first."""
+    callees = users if name else [member for user in users if (member := user.parent())]
+    calls = [(callee, _arguments(callee)) for callee in callees]
+    tested = {callee.text() for callee, arguments in calls if arguments is None and not name}
+    for callee, arguments in calls:
+        if (
+            arguments is not None
+            and callee.text() not in tested
+            and (member_name := name or _text(callee.field("property")))
+        ):
+            yield Import(source, member_name, _line(callee), None if "spread_element" in arguments else len(arguments))
+
+
+def _arguments(callee: "SgNode") -> list[str] | None:
+    """The kinds of its arguments, when it is called outright."""
+    given = callee.next()
+    if given is None or given.kind() != "arguments":
+        return None
+    return [each.kind() for each in given.named_children() if each.kind() != "comment"]
 
 
 def _line(node: "SgNode") -> int:

@@ -1,7 +1,7 @@
 """A JavaScript or TypeScript export or module that changed under code that still imports it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, join, normpath
@@ -18,6 +18,11 @@ from reviewer.text import plural
 
 MOST_FILES_FOLLOWED = 200  # through `export *`
 MODULES_KEPT = 1000
+# A changed line that says `export`, or looks like an item of a list of names, members or parameters.
+_MAY_BE_EXPORTED = re.compile(
+    r"^[-+](?:.*export|[ \t]{0,4}(?:async |type )?[\w$'\"]++(?:\??[:,]| as | ?\(.*\{\r?$| = .*,\r?$|\r?$))",
+    re.MULTILINE,
+)
 _SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 
 
@@ -103,14 +108,17 @@ def broken_script_users(change: Change, repository: Repository) -> Iterator[Find
     base, head, sides = _Scripts(repository, "base"), _Scripts(repository, "head"), Sides(change)
     words = {word for file in files if file.status != "added" for word in _altered_words(file, base, head)}
     built = {file.path for file in change.files if file.skipped and not file.skipped.startswith("excluded")}
-    breaks = []
-    for path in files_naming(repository, words, SUFFIXES) if words else ():
-        text = repository.read(path, "head") or ""
-        root = None if path in built or "@ts-" in text else parse_script(path, text)
-        breaks += (
-            [_judge(path, each, base, head, sides) for each in imports_of(root, path.endswith(TYPED))] if root else []
-        )
+    users = (path for path in (files_naming(repository, words, SUFFIXES) if words else ()) if path not in built)
+    breaks = (_judge(path, each, base, head, sides) for path in users for each in _imports(path, repository))
     yield from report_breaks(filter(None, breaks), repository)
+
+
+def _imports(path: str, repository: Repository) -> Iterable[Import]:
+    text = repository.read(path, "head") or ""
+    root = parse_script(path, text)
+    lines = ["", "", *text.split("\n")]  # so that a line's number finds the line above it
+    taken = imports_of(root, path.endswith(TYPED)) if root and "@ts-nocheck" not in text else ()
+    return (each for each in taken if "@ts-" not in lines[each.line])
 
 
 def _altered_words(file: ChangedFile, base: _Scripts, head: _Scripts) -> set[str]:
@@ -119,7 +127,7 @@ def _altered_words(file: ChangedFile, base: _Scripts, head: _Scripts) -> set[str
     module = set(re.findall(r"\w+", basename(stem))[-1:])
     if file.status != "modified":
         return module
-    if not file.deleted and not file.path.endswith(TYPED):
+    if not _MAY_BE_EXPORTED.search(file.patch) or not (file.deleted or file.path.endswith(TYPED)):
         return set()
     old, new = base.exports(file.path), head.exports(file.path)
     names = {name for name, was in old.names.items() if name not in new.names or new.names[name].arity != was.arity}
