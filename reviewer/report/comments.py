@@ -29,12 +29,9 @@ def review_body(run: Run, inline: bool) -> str:
     """With `inline` false, the caller appends the comments."""
     counts = f" ({wording.by_severity(run.findings)})" if run.findings else ""
     sentences = [f"**{wording.headline(run)}**{counts}.", wording.what_was_read(run)]
-    if run.keyless:
-        sentences.append(wording.KEYLESS)
     if not inline:
         sentences.append("The findings are below, as they could not be placed on their lines.")
-    partial = f"\n\n{prose(clip(f'This review is partial: {run.reason}', 600))}" if run.status == "partial" else ""
-    return " ".join(sentences) + (partial if run.reason else "")
+    return "\n\n".join([" ".join(sentences), *(prose(clip(caveat, 600)) for caveat in wording.caveats(run))])
 
 
 def place(change: Change, at: Finding | Evidence) -> str:
@@ -68,8 +65,9 @@ def _parts(run: Run, finding: Finding, on_its_line: bool, room: int) -> Iterator
     if fix := prose(clip(finding.fix, room)):
         yield f"**Fix:** {fix}" if fix[0].isalpha() else f"**Fix**\n\n{fix}"
     yield (_suggestion(finding, room) if on_its_line else "") or _edits(finding, room)
-    note = inline(clip(wording.proof_note(finding), min(room, 600)))
-    yield folded(note, *_repro(finding.proof, room)) if finding.proof.status == "verified" else note
+    yield inline(clip(wording.proof_note(finding), min(room, 600)))
+    if finding.proof.status == "verified" and finding.proof.command:
+        yield folded("The repro and its output", *_repro(finding.proof, room))
     credits = [inline(clip(finding.specialist, 80)), f"id {code(clip(finding.id, 80))}" if finding.id else ""]
     if finding.confidence == "medium":
         credits.insert(1, "medium confidence")

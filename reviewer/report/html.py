@@ -91,17 +91,17 @@ class _View:
 def _step_data(step: Step) -> dict[str, Any]:
     reading = step.reading
     facts = {
-        "Step": f"{step.name}: {step.status}",
+        "Status": step.status,
         "Error": step.error,
         "Model": step.model,
         "Spent": step.usage.calls and wording.spending(step.usage),
         "Repeated": "\n".join(step.retries),
+        "Files": reading and ", ".join(reading.paths),
         "Question": reading and reading.question,
         "Reply": reading and reading.reply,
     }
     return {
         "facts": {label: visible(value) for label, value in facts.items() if value},
-        "paths": [visible(path) for path in reading.paths] if reading else [],
         "prompt": step.prompt,
         "calls": [
             {

@@ -28,9 +28,7 @@ def summary(run: Run, remarks: Sequence[str] = ()) -> str:
         _areas(run),
         _section("Specialists", [f"- **{_text(n)}**: {_text(s)}" for n, s in wording.specialist_lines(run).items()]),
         _section("Held back", [f"- {_brief(run, h.finding)}<br>{_text(wording.why_held(h))}" for h in run.suppressed]),
-        _section(
-            "Not read", [f"- {code(p)} {_text(why)}" for why, paths in wording.unread(run).items() for p in paths]
-        ),
+        _section("Not read in full", list(_unread(run))),
         _checks(run),
         _section("Notices", [f"- {_text(notice)}" for notice in run.notices]),
         _about(run),
@@ -59,7 +57,7 @@ def _section(title: str, lines: list[str]) -> str:
     if not lines:
         return ""
     body = _fit(lines)
-    return f"### {title}\n\n" + (folded(f"Show all {len(lines):,}", body) if len(lines) > FOLD_AFTER else body)
+    return f"### {title}\n\n" + (folded("Show the list", body) if len(lines) > FOLD_AFTER else body)
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -74,8 +72,7 @@ def _opening(run: Run, remarks: Sequence[str]) -> str:
     parts = [
         f"## {wording.headline(run)}",
         f"Status: **{run.status}** · Verdict: **{run.verdict}**",
-        prose(clip(run.reason or "", 4_000)),
-        f"**{wording.KEYLESS}**" if run.keyless and wording.ended(run) else "",
+        *(prose(clip(caveat, 4_000)) for caveat in wording.caveats(run)),
         *map(_text, remarks),
         wording.what_was_read(run) if run.coverage else "",
         f"<sub>{about} · {code(change.base[:8])} → {code(change.head[:8])}</sub>" if change.head else "",
@@ -93,7 +90,14 @@ def _brief(run: Run, finding: Finding) -> str:
 
 
 def _advisory(run: Run, finding: Finding) -> str:
-    return f"- {_brief(run, finding)} · {_text(finding.specialist)}<br>{_text(f'{finding.failure} {finding.fix}')}"
+    credit = _text(finding.specialist) + (", older than this change" if finding.older else "")
+    return f"- {_brief(run, finding)} · {credit}<br>{_text(f'{finding.failure} {finding.fix}')}"
+
+
+def _unread(run: Run) -> Iterator[str]:
+    for why, paths in wording.unread(run).items():
+        yield f"- {_text(why)}"
+        yield from (f"  - {code(path)}" for path in paths)
 
 
 def _earlier(run: Run) -> str:
@@ -106,11 +110,14 @@ def _earlier(run: Run) -> str:
 def _areas(run: Run) -> str:
     if all(area.name == GENERAL for area in run.areas):
         return ""
-    capped = [held.finding for held in run.suppressed if held.reason == "over-limit"]
-    findings = [*run.findings, *run.carried, *capped, *run.advisories]
+    # A verdict also counts what lay past the limit, and what another area had already reported.
+    unposted = [held.finding for held in run.suppressed if held.reason in ("over-limit", "duplicate")]
+    findings: dict[tuple[str, str], Finding] = {}
+    for finding in (*run.findings, *run.carried, *run.advisories, *unposted):
+        findings.setdefault((finding.area, finding.place), finding)
     blocks = []
     for area in run.areas:
-        lines = [f"- {_brief(run, finding)}" for finding in findings if finding.area == area.name]
+        lines = [f"- {_brief(run, finding)}" for finding in findings.values() if finding.area == area.name]
         verdict = "advisory, outside the verdict" if area.advisory else area.verdict
         blocks.append(f"#### {_text(area.name)}: {verdict}\n\n{_fit(lines, room=LIST_BYTES // 8) or 'No findings.'}")
     return "### Areas\n\n" + _fit(blocks, "\n\n")

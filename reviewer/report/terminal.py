@@ -1,6 +1,6 @@
 """A run in the terminal. Every string is wrapped in `Text`, so rich never reads one as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -45,7 +45,7 @@ def finding_view(finding: Finding) -> RenderableType:
         "Proof": Text(plain(wording.proof_note(finding) + command)),
     }
     where = Text.assemble("  ", _line(finding.place, "cyan"), " ", _line(credits, "dim"))
-    return _Inert(Group(title, where, _columns(details)))
+    return _Inert(Group(title, where, _columns(details.items())))
 
 
 @dataclass
@@ -68,11 +68,11 @@ def _line(text: str, style: str = "") -> Text:
     return Text(one_line(plain(text)), style)
 
 
-def _columns(rows: dict[str, Text]) -> RenderableType:
+def _columns(rows: Iterable[tuple[str, Text]]) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", overflow="fold", min_width=8)
+    grid.add_column(style="dim", overflow="fold")
     grid.add_column(overflow="fold")
-    for label, text in rows.items():
+    for label, text in rows:
         if text:
             grid.add_row(_line(label), text)
     return Padding(grid, (0, 0, 0, 2), expand=False)
@@ -95,15 +95,15 @@ def _findings(run: Run, by_file: bool) -> Iterator[RenderableType]:
 
 def _accounts(run: Run) -> Iterator[RenderableType]:
     if lines := wording.specialist_lines(run):
-        yield Group(Text("Specialists", "bold"), _columns({name: _line(clip(s, 400)) for name, s in lines.items()}))
+        yield Group(Text("Specialists", "bold"), _columns((name, _line(clip(s, 400))) for name, s in lines.items()))
     if len(run.areas) > 1:
         verdicts = {area.name: Text("advisory" if area.advisory else area.verdict) for area in run.areas}
-        yield Group(Text("Areas", "bold"), _columns(verdicts))
+        yield Group(Text("Areas", "bold"), _columns(verdicts.items()))
     lists = {
         "Still open from earlier runs": [f"{f.place} {f.title} ({f.severity}, {f.id})" for f in run.carried],
         "Fixed": [f"{finding.path} {finding.title}" for finding in wording.fixed_findings(run)],
         "Held back": [f"{h.finding.place} {h.finding.title} ({wording.why_held(h)})" for h in run.suppressed],
-        "Not read": [
+        "Not read in full": [
             f"{', '.join(paths) if len(paths) <= 3 else plural(len(paths), 'file')} ({why})"
             for why, paths in wording.unread(run).items()
         ],
@@ -112,17 +112,13 @@ def _accounts(run: Run) -> Iterator[RenderableType]:
     for title, items in lists.items():
         more = [f"… and {len(items) - BRIEFLY:,} more, in the saved run"] if len(items) > BRIEFLY else []
         if items:
-            shown = Group(*(_line(clip(item, 300)) for item in items[:BRIEFLY] + more))
-            yield Group(Text(title, "bold"), Padding(shown, (0, 0, 0, 2), expand=False))
+            yield Group(Text(title, "bold"), _columns(("-", _line(clip(item, 300))) for item in items[:BRIEFLY] + more))
 
 
 def _outcome(run: Run) -> Iterator[Text]:
     yield from (_line(f"Note: {notice}", "yellow") for notice in run.notices)
     read = f" {wording.what_was_read(run)}" if run.coverage else ""
     yield Text.assemble((f"{wording.headline(run)}.", "bold"), read)
-    if run.keyless and wording.ended(run):
-        yield Text(wording.KEYLESS, "yellow")
-    if run.reason:
-        yield Text(plain(run.reason), "red" if run.status == "failed" else "yellow")
+    yield from (Text(plain(caveat), "red" if run.status == "failed" else "yellow") for caveat in wording.caveats(run))
     yield Text.assemble(f"Status: {run.status} · Verdict: ", (run.verdict, VERDICT_STYLES[run.verdict]))
     yield Text(f"Cost: {wording.spending(run.usage)}, in {wording.duration(wording.seconds_of(run.trace, run))}", "dim")

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from reviewer.runs.findings import SEVERITIES, Finding, Reason, Suppressed
-from reviewer.runs.run import Run
+from reviewer.review.briefs import RECHECK
+from reviewer.runs.findings import SEVERITIES, Finding, Proof, Reason, Suppressed
+from reviewer.runs.run import Coverage, Run
 from reviewer.runs.trace import Reading, Step, Usage
 from reviewer.text import plural
 
@@ -37,8 +38,16 @@ def headline(run: Run) -> str:
     noun = "new finding" if run.carried else "finding"
     found = plural(len(run.findings), noun) if run.findings else f"No {noun}s"
     still_open = f", {len(run.carried):,} still open" if run.carried else ""
-    caveat = " in a partial review" if run.status == "partial" else " from the embedded checks" if run.keyless else ""
+    caveat = " from the embedded checks" if run.keyless else " in a partial review" if run.status == "partial" else ""
     return found + caveat + still_open
+
+
+def caveats(run: Run) -> list[str]:
+    """Why the run is less than a whole review. That no model read it is said once."""
+    reason = run.reason or ""
+    if reason.startswith("no model read"):
+        return [f"N{reason[1:].rstrip('.')}."]
+    return [KEYLESS] * (run.keyless and ended(run)) + [f"Reason: {reason}"] * bool(reason)
 
 
 def subject(run: Run) -> str:
@@ -48,14 +57,16 @@ def subject(run: Run) -> str:
 def what_was_read(run: Run) -> str:
     counts = Counter(row.status for row in run.coverage)
     total = plural(len(run.coverage) + run.change.unlisted, "changed file")
+    if run.keyless:
+        return f"The embedded checks saw {counts['reviewed'] + counts['partial']:,} of {total}."
     others = {
-        "read in part": counts["partial"],
+        "in part": counts["partial"],
         "skipped": counts["skipped"],
         "could not be read": counts["failed"],
         "not listed by GitHub": run.change.unlisted,
     }
     rest = "".join(f"; {count:,} {fate}" for fate, count in others.items() if count)
-    return f"{'Checked' if run.keyless else 'Read'} {counts['reviewed']:,} of {total}{rest}."
+    return f"Read {counts['reviewed']:,} of {total}{' in full' if counts['partial'] else ''}{rest}."
 
 
 def unread(run: Run) -> dict[str, list[str]]:
@@ -63,8 +74,13 @@ def unread(run: Run) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for row in sorted(run.coverage, key=lambda row: row.status == "skipped"):
         if row.status != "reviewed":
-            groups[row.status + (f": {row.reason}" if row.reason else "")].append(row.path)
+            groups[row.status + (f": {why}" if (why := own_reason(row, run)) else "")].append(row.path)
     return groups
+
+
+def own_reason(row: Coverage, run: Run) -> str:
+    """What ended the whole review is said once, at the top, and not for every file."""
+    return "the review ended first" if row.reason and row.reason == run.reason else row.reason or ""
 
 
 def why_held(held: Suppressed) -> str:
@@ -82,11 +98,10 @@ def by_severity(findings: Iterable[Finding]) -> str:
 def proof_note(finding: Finding) -> str:
     """Empty when running code was off, which is the default and no news."""
     proof = finding.proof
+    why = f": {proof.reason.rstrip('.')}" if proof.reason and proof.reason != Proof().reason else ""
     if proof.status == "verified":
-        return "Verified by running it" + ("; the fix is tested." if proof.fix_tested else ".")
-    if not proof.reason or proof.reason == type(proof)().reason:
-        return ""
-    return f"Not verified by running: {proof.reason.rstrip('.')}."
+        return f"Verified by running{why}." + (" The fix is tested." if proof.fix_tested else "")
+    return why and f"Not verified by running{why}."
 
 
 def specialist_lines(run: Run) -> dict[str, str]:
@@ -94,20 +109,30 @@ def specialist_lines(run: Run) -> dict[str, str]:
     branches: dict[str, list[tuple[Step, Reading]]] = {name: [] for name in run.specialists}
     for step, reading in run.branches():
         branches.setdefault(reading.brief, []).append((step, reading))
-    return {name: "; ".join(_work(own)) if own else f"not run: {_why_idle(run)}" for name, own in branches.items()}
+    return {name: "; ".join(_work(own, run)) or f"not run: {_why_idle(run)}" for name, own in branches.items()}
 
 
 def _why_idle(run: Run) -> str:
     if run.keyless:
         return "no model"
-    planned = all(step.status in ("complete", "reused") for step in run.trace.children if step.name == "plan")
+    planned = run.trace.status == "complete" or any(run.branches())
     return "nothing in its area" if ended(run) and planned else "the review ended first"
 
 
-def _work(branches: list[tuple[Step, Reading]]) -> Iterator[str]:
+def _counts(readings: list[Reading], run: Run) -> str:
+    kept = sum(len(reading.findings) for reading in readings)
+    dropped = [held.reason for reading in readings if not reading.superseded for held in reading.dropped]
+    unjudged, total = dropped.count("no-verdict"), kept + len(dropped)
+    if run.keyless:
+        return f"{total} proposed, with no model to verify"
+    opening = f"{total} posted earlier" if readings[0].brief == RECHECK else f"{total} proposed"
+    ending = f", {unjudged} with no verdict" if unjudged else ""
+    return f"{opening}, {kept} verified, {len(dropped) - unjudged} rejected{ending}"
+
+
+def _work(branches: list[tuple[Step, Reading]], run: Run) -> Iterator[str]:
+    readings = [reading for _, reading in branches]
     final = [(step, reading) for step, reading in branches if not reading.superseded]
-    kept = sum(len(reading.findings) for _, reading in final)
-    dropped = sum(len(reading.dropped) for _, reading in final)
     states: dict[str, list[Step]] = defaultdict(list)
     for step, _ in final:
         states[step.status].append(step)
@@ -115,9 +140,9 @@ def _work(branches: list[tuple[Step, Reading]]) -> Iterator[str]:
     def share(count: int) -> str:
         return f"{count} of {len(final)} branches " if len(final) > 1 else ""
 
-    if kept or dropped or states.keys() & {"complete", "partial", "reused"}:
-        yield f"{kept + dropped} proposed, {kept} verified, {dropped} rejected"
-    if retried := sum(step.name.endswith("(retry)") for step, _ in final):
+    if states.keys() & {"complete", "partial", "reused"} or any(reading.findings for reading in readings):
+        yield _counts(readings, run)
+    if retried := sum(reading.bare for _, reading in final):
         yield share(retried) + "retried from the diffs alone"
     elif len(final) < len(branches):
         yield "split into smaller parts"
@@ -132,7 +157,7 @@ def _work(branches: list[tuple[Step, Reading]]) -> Iterator[str]:
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "cost unknown"
-    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+    return f"${cost:,.2f}" if cost >= 1 or not cost else f"${cost:.3f}" if cost >= 0.001 else "under $0.001"
 
 
 def duration(seconds: float) -> str:
@@ -146,7 +171,7 @@ def seconds_of(step: Step, run: Run) -> float:
 
 def spending(usage: Usage) -> str:
     if not usage.calls:
-        return "no model calls"
+        return "$0.00, no model answered"
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
     return f"{dollars(usage.cost)}, {plural(usage.calls, 'model call')}, {tokens}"

@@ -77,5 +77,6 @@ def test_a_comment_fits_however_much_its_text_grows_when_escaped(unit):
 
 def test_the_review_body_owns_up_to_a_partial_or_keyless_run():
     assert review_body(run(finding()), inline=True) == "**1 finding** (1 high). Read 1 of 1 changed file."
-    assert "partial: time ran out" in review_body(run(finding(), status="partial", reason="time ran out"), inline=True)
+    partial = review_body(run(finding(), status="partial", reason="time ran out"), inline=True)
+    assert "in a partial review" in partial and "Reason: time ran out" in partial
     assert "No model read this change" in review_body(run(finding(), keyless=True), inline=True)

@@ -18,7 +18,7 @@ def test_silence_says_what_was_read():
     written = summary(run(coverage=coverage), ["Nothing was posted."])
     assert written.startswith("## No findings\n\nStatus: **complete** · Verdict: **approve**\n\nNothing was posted.")
     assert "Read 1 of 2 changed files; 1 skipped." in written
-    assert re.search(r"### Not read\n\n.*`a.png`.*binary", written)
+    assert "### Not read in full\n\n- skipped: binary\n  - `a.png`" in written
 
 
 @pytest.mark.parametrize("status", ["failed", "skipped", "cancelled"])
@@ -31,8 +31,8 @@ def test_a_review_that_never_began_gives_its_reason_and_claims_nothing(status):
 
 def test_a_partial_or_keyless_review_never_looks_clean():
     assert summary(run(status="partial")).startswith("## No findings in a partial review")
-    keyless = summary(run(keyless=True, branches=[]))
-    assert "No model read this change" in keyless and "**security**: not run: no model" in keyless
+    keyless = summary(run(keyless=True, status="partial", reason="no model read this change", branches=[]))
+    assert keyless.lower().count("no model read this change") == 1 and "**security**: not run: no model" in keyless
 
 
 @pytest.mark.parametrize(
@@ -41,9 +41,13 @@ def test_a_partial_or_keyless_review_never_looks_clean():
         ([], "not run: nothing in its area"),
         ([branch("security", findings=[finding()], dropped=[REJECTED])], "2 proposed, 1 verified, 1 rejected"),
         ([branch("security", "reused")], "0 proposed, 0 verified, 0 rejected; reused from an earlier run"),
+        (
+            [branch("security", "partial", dropped=[Suppressed(finding=finding(), reason="no-verdict")])],
+            "1 proposed, 0 verified, 0 rejected, 1 with no verdict; ended early",
+        ),
         ([branch("security", "failed", "overloaded")], "failed: overloaded"),
         (
-            [branch("security", "failed", superseded=True, dropped=[REJECTED]), branch("security (retry)")],
+            [branch("security", "failed", superseded=True, dropped=[REJECTED]), branch("security (retry)", bare=True)],
             "0 proposed, 0 verified, 0 rejected; retried from the diffs alone",
         ),
         (
@@ -84,6 +88,12 @@ def test_each_area_has_a_section_when_the_team_has_areas():
     assert "#### billing: request-changes\n\n- **High:** The first page" in written
     assert "#### general: approve\n\nNo findings." in written
     assert "### Areas" not in summary(run(finding()))
+
+
+def test_an_area_lists_the_repeat_on_which_its_verdict_rests():
+    repeat = Suppressed(finding=finding(area="billing", title="Same bug"), reason="duplicate")
+    written = summary(run(finding(), suppressed=[repeat], areas=[Area(name="billing", verdict="request-changes")]))
+    assert "#### billing: request-changes\n\n- **High:** Same bug" in written
 
 
 def test_the_summary_says_what_it_cost_and_how_it_was_set_up():

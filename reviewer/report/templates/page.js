@@ -21,11 +21,10 @@ function fold(label, text, className = "") {
   return node;
 }
 
-function stepBody({ facts, paths, prompt, calls, result }) {
+function stepBody({ facts, prompt, calls, result }) {
   const textOf = (key) => data().texts[key] ?? "";
   const opening = (text) => text.trimStart().slice(0, 120).split("\n")[0];
   const groups = {
-    Files: paths.length ? [fold(paths.length === 1 ? paths[0] : `${paths.length} files`, paths.join("\n"))] : [],
     Prompt: prompt.map(textOf).map((text) => fold(opening(text), text)),
     "Tool calls": calls.map(({ call, result, error }) =>
       error ? fold(`${call} (error)`, error, "failed") : fold(call, textOf(result)),
