@@ -80,12 +80,19 @@ def unreviewed(status: Status, reason: str, change: Change | None = None) -> Run
     return _finish(Run(change=change or _no_change(), trace=trace.root), trace, status, reason)
 
 
-def discuss(subject: Subject, finding: Finding, thread: Sequence[str], question: str, choices: Choices) -> Reply:
+def discuss(
+    subject: Subject,
+    finding: Finding,
+    thread: Sequence[str],
+    question: str,
+    choices: Choices,
+    trace: Trace | None = None,
+) -> Reply:
     settings = (read_config(subject.repository) | choices).settings().model_copy(update={"exec": False})
     if no_model := why_no_model(settings):
         raise UsageError(f"a question needs a model, but {no_model}")
     preload()
-    control, trace, repository = Control(), Trace(), subject.repository
+    control, trace, repository = Control(), trace or Trace(), subject.repository
     control.stop_after(settings.timeout_minutes)
     own_file = subject.change.model_copy(update={"files": [f for f in subject.change.files if f.path == finding.path]})
     related, guidance = find_related(own_file, repository), Guidance(repository, [finding.path])
