@@ -72,7 +72,7 @@ class Ranking:
 
     def _enclosing(self) -> Iterator[Span]:
         """Where most was changed in a body first. Of a long function, the signature and the lines near the change."""
-        spans, reached = [], 0
+        spans, reached, edits, text = [], 0, set(), self.sources.lines(self.path)
         for found in self.touched.around:
             whole = found.end - found.start < (_ENCLOSING_LINES if found.role == "function" else _CLASS_LINES)
             if found.end <= reached or (found.role == "class" and not whole):
@@ -80,7 +80,10 @@ class Ranking:
             reached = found.end
             lines = lines_within(self.touched.lines, found.start, found.end)
             parts = [(found.start, found.end)] if whole else _windows(found, lines)
-            score = 1.2 if lines[-1] > found.body else 0.6
+            edit = tuple(text[line - 1].strip() for line in lines if line <= len(text))
+            # An edit that is repeated in many places needs one good example.
+            score = (1.2 if lines[-1] > found.body else 0.6) * (0.5 if edit in edits else 1)
+            edits.add(edit)
             spans += [(-len(lines), Span(self.path, *part, "encloses the change", score)) for part in parts]
         spans.sort(key=lambda pair: (-pair[1].score, pair[0]))
         unseen = (span for _, span in spans if not self._covered(span, []))

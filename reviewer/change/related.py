@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from reviewer.change.languages import PLAIN, language_of
@@ -62,20 +63,21 @@ def _read(file: ChangedFile, sources: Sources, repository: Repository) -> Touche
 
 
 def _neighbourhoods(paths: list[str], touched: dict[str, Touched]) -> list[tuple[list[str], list[str]]]:
-    """Groups of changed files, each after the files that are searched for it. Plain text may be read by any code."""
-    families = {language_of(path).family for path in touched}
-    candidates = {
-        family: [path for path in paths if family in (PLAIN.family, language_of(path).family) and _is_source(path)]
-        for family in families
-    }
-    groups: dict[tuple[str, int], list[str]] = defaultdict(list)
-    for path in sorted(touched):
-        family = language_of(path).family
-        pages = -(-len(candidates[family]) // _PAGE_FILES)
-        first = max(min(bisect_left(candidates[family], path) // _PAGE_FILES - 1, pages - 3), 0)
-        if touched[path].used or touched[path].changed or touched[path].around:
-            groups[family, first * _PAGE_FILES].append(path)
-    return [(candidates[family][start : start + 3 * _PAGE_FILES], group) for (family, start), group in groups.items()]
+    """Groups of changed files, each after the files that are searched for it."""
+
+    @cache
+    def candidates(family: str | None) -> list[str]:
+        return [path for path in paths if family in (None, language_of(path).family) and _is_source(path)]
+
+    groups: dict[tuple[str | None, int], list[str]] = defaultdict(list)
+    for path, patch in sorted(touched.items()):
+        language = language_of(path)
+        # A name that changes in a plain-text file may be read by code in any language.
+        family = None if language is PLAIN and patch.changed else language.family
+        pages = -(-len(candidates(family)) // _PAGE_FILES)
+        first = max(min(bisect_left(candidates(family), path) // _PAGE_FILES - 1, pages - 3), 0)
+        groups[family, first * _PAGE_FILES].append(path)
+    return [(candidates(family)[start : start + 3 * _PAGE_FILES], group) for (family, start), group in groups.items()]
 
 
 def _is_source(path: str) -> bool:

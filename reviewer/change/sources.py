@@ -19,6 +19,7 @@ from reviewer.change.symbols import Outline, outline
 from reviewer.text import split_lines
 
 _MAX_INDEXED_BYTES = 500_000  # larger files are all but always generated
+_FEW_WORDS = 12  # up to here, looking for each is quicker than cutting a file into words
 _KEPT_CHARACTERS = 24_000_000
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _FOLDER_FILES = ("__init__", "index", "mod", "lib")
@@ -66,8 +67,9 @@ class Index:
             if _GENERATED.search(data, 0, 500):
                 continue
             language, test = language_of(path), is_test(path)
-            for word in words.intersection(data.translate(_WORDS_ONLY).split()):
-                self._mentioning[word.decode(), test].append(path)
+            if len(words) > _FEW_WORDS or any(word in data for word in words):
+                for word in words.intersection(data.translate(_WORDS_ONLY).split()):
+                    self._mentioning[word.decode(), test].append(path)
             if plain == (language is PLAIN):
                 for name in language.declared(text):
                     self.declaring[name].append(path)
