@@ -18,7 +18,7 @@ from reviewer.github.publish import publish
 from reviewer.models.names import remember_environment_secrets
 from reviewer.runs.findings import Finding
 from reviewer.runs.run import Run
-from reviewer.runs.trace import Trace, Usage
+from reviewer.runs.trace import Trace
 from reviewer.settings import Choices, from_inputs, from_values, from_variables
 from reviewer.subject import Skip, Subject
 
@@ -52,9 +52,7 @@ def _work(job: Job, choices: Choices) -> int:
         events.authorize(github, request)
         answers.acknowledge(github, request)
         if not request.wants_review:
-            job.remarks += _answer(github, request, choices)
-            job.keep(api.unreviewed("skipped", "the comment's command was answered, and no review was asked for"))
-            job.run.usage = Usage(cost=None if request.verb == "ask" else 0)  # an answer's price is not known here
+            job.keep(_answer(github, request, choices))
             return 0
         job.keep(_review(github, request, choices, job))
     job.save()
@@ -80,8 +78,8 @@ def _review(github: GitHub, request: events.Request, choices: Choices, job: Job)
         return api.run_review(capture, choices, control=job.control, trace=Trace(log_listener(runner.log)))
 
 
-def _answer(github: GitHub, request: events.Request, choices: Choices) -> list[str]:
-    settings = choices.settings()
+def _answer(github: GitHub, request: events.Request, choices: Choices) -> Run:
+    settings, trace = choices.settings(), Trace()
     if not settings.post:
         raise Skip("the input post is false, so no command can be answered")
     pull = events.admit(github, request, settings)
@@ -89,7 +87,11 @@ def _answer(github: GitHub, request: events.Request, choices: Choices) -> list[s
         events.require_key(request, pull, settings)
 
     def discuss(subject: Subject, finding: Finding, thread: Sequence[str], question: str) -> tuple[str, bool]:
-        reply = api.discuss(subject, finding, thread, question, choices)
+        reply = api.discuss(subject, finding, thread, question, choices, trace)
         return reply.text, reply.withdrawn
 
-    return answers.answer(github, request, pull, discuss)
+    notices = answers.answer(github, request, pull, discuss)
+    run = api.unreviewed(
+        "skipped", "the command was answered, and no review was asked for", request.unread_change(pull)
+    )
+    return run.model_copy(update={"notices": notices, "usage": trace.root.total()})

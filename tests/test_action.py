@@ -10,10 +10,9 @@ from tests.fakes.github import BOT
 from tests.fakes.model import API_KEY, Hang, candidate, wrong_key
 from tests.fakes.process import SHARED
 from tests.fakes.server import wait_until
-from tests.github.samples import AFTER, open_pull
+from tests.github.samples import AFTER, CONFLICT, open_pull
 
 OUTPUTS = {"status", "verdict", "findings", "review-url", "run-file", "sarif-file", "artifact-id", "cost"}
-CONFLICT = {"app.conf": "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> topic\n"}
 CHECKED = "partial"  # the status of a review by the embedded checks alone
 NO_KEY = {"api-key": "", "api-base": ""}
 SKIPS_A_PAGE = candidate("pages.py", 2, "return page * size", title="The first page is skipped")
@@ -61,8 +60,9 @@ def test_each_finding_is_posted_once_over_the_life_of_a_pull_request(github, mod
 
     def say(text):
         command = pull.reply(second, "maintainer", text)
-        ended(action(pull, "pull_request_review_comment"), "skipped")
+        result = ended(action(pull, "pull_request_review_comment"), "skipped")
         assert [reaction.user for reaction in command.reactions] == [BOT]
+        return float(result.outputs["cost"])
 
     bugs = [SKIPS_A_PAGE, LOSES_A_PAGE]
     model.on("Candidates", propose, brief="correctness")
@@ -81,9 +81,8 @@ def test_each_finding_is_posted_once_over_the_life_of_a_pull_request(github, mod
     fix = pull.push({"pages.py": AFTER.replace("page * size", "(page - 1) * size")})
     assert push("request-changes") == [6] and fix in first.body
 
-    say("/review ask Why is that wrong?")
-    assert "three pages" in second.replies[-1].body
-    say("/review dismiss we drop part-filled pages")
+    assert say("/review ask Why is that wrong?") > 0 and "three pages" in second.replies[-1].body
+    assert say("/review dismiss we drop part-filled pages") == 0
     pull.push({"unrelated.py": "x = 2\n"})
     assert push("approve") == []
     assert len(pull.reviews) == 1 and [c for c in pull.comments if not c.in_reply_to] in (

@@ -70,6 +70,11 @@ class Request:
     def wants_review(self) -> bool:
         return self.verb in ("review", "full")
 
+    def unread_change(self, pull: Pull) -> Change:
+        """The change as a run that reads none of it records it."""
+        repository, number = self.address
+        return Change(repository=repository, number=number, title=pull.title, base="", head="")
+
 
 def read_request(event_file: Path, settings: Settings) -> Request:
     """Raises `Skip` for an event that asks nothing of us. It uses no network."""
@@ -108,9 +113,11 @@ def admit(github: GitHub, request: Request, settings: Settings) -> Pull:
     """The pull request as it is now, whatever the payload said. Raises `Skip` if an event should leave it alone."""
     pull = github.get(request.address.path, Pull)
     if request.event and pull.state != "open":
-        raise _skip("the pull request is closed", request, pull)
+        raise Skip("the pull request is closed", request.unread_change(pull))
     if pull.draft and not (request.asked_for or settings.drafts):
-        raise _skip("it is a draft. Mark it ready, comment /review, or set the input drafts", request, pull)
+        raise Skip(
+            "it is a draft. Mark it ready, comment /review, or set the input drafts", request.unread_change(pull)
+        )
     return pull
 
 
@@ -122,22 +129,16 @@ def require_key(request: Request, pull: Pull, settings: Settings) -> None:
         no_key = request.event != "pull_request_target" and missing_key(settings.model_copy(update={"api_base": None}))
         if variable or no_key:
             source = "a fork" if pull.fork else "Dependabot"
-            raise _skip(
+            raise Skip(
                 f"there is no model key, as GitHub keeps secrets from a pull request that comes from {source}. "
                 "A maintainer can comment /review, or give any other command, as a top-level comment",
-                request,
-                pull,
+                request.unread_change(pull),
             )
     if variable:
         raise UsageError(
             f"the input api-key is empty, and {variable} is not set. Store the key as a repository secret and pass it "
             "as api-key, or set `model: none` to run the embedded checks alone."
         )
-
-
-def _skip(reason: str, request: Request, pull: Pull) -> Skip:
-    repository, number = request.address
-    return Skip(reason, Change(repository=repository, number=number, title=pull.title, base="", head=""))
 
 
 def _comment_request(name: str, event: _Event) -> Request:

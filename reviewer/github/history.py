@@ -25,6 +25,10 @@ class Entry:
     holder: Comment
     line: str
 
+    @property
+    def review_id(self) -> int | None:
+        return self.holder.pull_request_review_id if self.posted.comment_id else self.holder.id
+
 
 class History:
     """Read afresh by `read`. Identity, threads and permissions are asked for only when something hangs on them."""
@@ -121,9 +125,9 @@ class History:
         text, lines = marker.split(entry.holder.body)
         old, entry.line = entry.line, marker.encode(entry.posted, len(entry.line) + 100)
         which = "" if entry.posted.comment_id else f"`{entry.posted.finding.id}`: "
-        self.rewrite(entry, f"{which}{outcome}\n\n{text}", [entry.line if line == old else line for line in lines])
+        self._rewrite(entry, f"{which}{outcome}\n\n{text}", [entry.line if line == old else line for line in lines])
 
-    def rewrite(self, entry: Entry, text: str, markers: list[str]) -> None:
+    def _rewrite(self, entry: Entry, text: str, markers: list[str]) -> None:
         body = marker.join(text, markers)
         if entry.posted.comment_id:
             self.github.write("PATCH", f"{self.address.repo_path}/pulls/comments/{entry.holder.id}", dict, body=body)

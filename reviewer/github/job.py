@@ -149,5 +149,5 @@ class Job:
             thread.join(0.1)
         if outcome and isinstance(outcome[0], str):
             return outcome[0]
-        runner.announce("warning", f"The artifact was not uploaded: {outcome[0] if outcome else 'it took too long'}.")
+        runner.announce("warning", f"The artifact was not uploaded: {outcome[0] if outcome else 'it did not finish'}.")
         return ""

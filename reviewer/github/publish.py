@@ -106,10 +106,8 @@ def _came_back(entry: Entry, run: Run) -> bool:
 def _create_review(history: History, run: Run, findings: list[Finding], *, inline: bool) -> Comment:
     def landed() -> Comment | None:
         now = History.read(history.github, history.address)
-        wanted = {finding.id for finding in findings}
-        entries = [entry for entry in now.entries if entry.posted.finding.id in wanted and not _came_back(entry, run)]
-        ids = {entry.holder.pull_request_review_id if inline else entry.holder.id for entry in entries}
-        return next((review for review in reversed(now.reviews) if review.id in ids), None)
+        held = {(entry.review_id, entry.posted.finding.id) for entry in now.entries if not _came_back(entry, run)}
+        return next((review for review in now.reviews if all((review.id, f.id) in held for f in findings)), None)
 
     limit = min(BODY_SHARE // len(findings), marker.MAX_MARKER)
     markers = [] if inline else [_marker(run, finding, limit) for finding in findings]
@@ -157,7 +155,7 @@ def _remove_later_copies(before: History, run: Run, review: Comment, result: Pub
         now = History(github, address, github.pages(f"{address.path}/comments", Comment), [])
     live = [entry for entry in now.entries if not _came_back(entry, run)]
     first = {entry.posted.finding.id: entry for entry in reversed(live)}
-    ours = [e for e in live if review.id == (e.holder.pull_request_review_id if e.posted.comment_id else e.holder.id)]
+    ours = [entry for entry in live if entry.review_id == review.id]
     copies = [entry for entry in ours if first[entry.posted.finding.id] is not entry]
     for entry in copies:
         if entry.posted.comment_id:

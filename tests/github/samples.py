@@ -9,6 +9,7 @@ BEFORE = (
     "def start(page, size):\n    return (page - 1) * size\n\n\ndef count(total, size):\n    return -(-total // size)\n"
 )
 AFTER = "def start(page, size):\n    return page * size\n\n\ndef count(total, size):\n    return total // size\n"
+CONFLICT = {"app.conf": "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> topic\n"}  # the embedded checks catch it
 
 
 def open_pull(github, **options):

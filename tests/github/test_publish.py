@@ -1,8 +1,9 @@
 import pytest
 
+from reviewer.github import marker
 from reviewer.github.client import GitHub
 from reviewer.github.publish import SUPERSEDED, publish
-from reviewer.runs.findings import Suggestion
+from reviewer.runs.findings import Posted, Suggestion
 from reviewer.runs.trace import Reading
 from tests.fakes.github import BOT
 from tests.github.samples import finding, open_pull, run_of
@@ -98,6 +99,13 @@ def test_of_two_runs_that_race_the_later_removes_its_own_copy(github, client, pu
     result = publish(client, run_of(pull, finding(), SECOND))
     assert [[comment.line for comment in review.comments] for review in pull.reviews] == [[2], [6]]
     assert "our copy was removed" in result.remarks[0]
+
+
+def test_another_runs_review_is_not_mistaken_for_our_lost_post(github, client, pull):
+    github.before("POST", "/reviews$", lambda: pull.note(BOT, "pages.py", 2, marker.encode(Posted(finding=finding()))))
+    github.fail("POST", "/reviews$", 502)
+    publish(client, run_of(pull, finding(), SECOND))
+    assert [comment.line for comment in pull.comments] == [2, 6]
 
 
 def test_a_race_between_review_bodies_leaves_one_copy_too(github, client, pull):
