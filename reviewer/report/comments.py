@@ -14,7 +14,7 @@ from reviewer.text import clip, split_lines
 
 MAX_COMMENT = 30_000
 MAX_URL = 600
-MAX_ITEMS = 6  # of evidence, edits or scratch files
+MAX_ITEMS = 6  # of evidence or scratch files
 
 
 def comment(run: Run, finding: Finding, *, suggestion: bool = True) -> str:
@@ -52,9 +52,8 @@ def folded(title: str, *blocks: str) -> str:
 
 
 def _parts(run: Run, finding: Finding, on_its_line: bool, room: int) -> Iterator[str]:
-    yield f"**{finding.severity.capitalize()}: {inline(clip(finding.title.strip() or 'untitled', min(room, 300)))}**"
-    if not on_its_line:
-        yield place(run.change, finding)
+    title = f"{finding.severity.capitalize()}: {inline(clip(finding.title, min(room, 300))) or 'untitled'}"
+    yield f"**{title}**" if on_its_line else f"#### {title}\n\n{place(run.change, finding)}"
     yield prose(clip(finding.failure, room))
     if finding.evidence:
         yield "**Evidence**"
@@ -64,7 +63,10 @@ def _parts(run: Run, finding: Finding, on_its_line: bool, room: int) -> Iterator
         )
     if fix := prose(clip(finding.fix, room)):
         yield f"**Fix:** {fix}" if fix[0].isalpha() else f"**Fix**\n\n{fix}"
-    yield (_suggestion(finding, room) if on_its_line else "") or _edits(finding, room)
+    if on_its_line and (block := _suggestion(finding, room)):
+        yield block
+    elif finding.edits:
+        yield fence(clip(wording.edits_as_diff(finding), room), "diff")
     yield inline(clip(wording.proof_note(finding), min(room, 600)))
     if finding.proof.status == "verified" and finding.proof.command:
         yield folded("The repro and its output", *_repro(finding.proof, room))
@@ -84,16 +86,8 @@ def _suggestion(finding: Finding, room: int) -> str:
     if not finding.suggestion or finding.side != "head":
         return ""
     text = finding.suggestion.text.replace("\r\n", "\n")
-    block = fence(text, "suggestion")
+    block = fence(text and text + "\n", "suggestion")  # a line break at the text's end stands for a blank line
     return block if len(text) <= room and text in block and MASK not in text else ""
-
-
-def _edits(finding: Finding, room: int) -> str:
-    lines = []
-    for edit in finding.edits:
-        lines.append(f"@@ {edit.path} @@")
-        lines += [sign + line for sign, text in (("-", edit.old), ("+", edit.new)) for line in split_lines(text)]
-    return fence(clip("\n".join(lines), room), "diff") if lines else ""
 
 
 def _repro(proof: Proof, room: int) -> Iterator[str]:

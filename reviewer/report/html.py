@@ -51,7 +51,11 @@ class _View:
         self._run = run
         self._files = run.change.by_path()
         self._numbers = {id(step): number for number, step in enumerate(run.trace.walk())}
-        self._branches = {step.name: step for step, _ in run.branches()}
+        self._branches = {
+            (finding.step, finding.id): step
+            for step, reading in run.branches()
+            for finding in (*reading.findings, *(held.finding for held in reading.dropped))
+        }
         self._hunks = cache(self._parse)
         self._start = run.trace.started_at
         self.seconds = max(self._offset(step) + wording.seconds_of(step, run) for step in run.trace.walk()) or 1.0
@@ -60,7 +64,8 @@ class _View:
         return f"step-{self._numbers[id(step)]}"
 
     def branch(self, finding: Finding) -> Step | None:
-        return self._branches.get(finding.step)
+        """None for a finding that only an earlier run made, although a branch here may have the same name."""
+        return self._branches.get((finding.step, finding.id))
 
     def excerpt(self, finding: Finding) -> list[tuple[Line, bool]]:
         """The diff around a finding, with its own line marked. Empty if the diff doesn't show that line."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from reviewer.report import wording
 from reviewer.report.comments import comment, folded, place, review_body
 from reviewer.report.safe import cell, code, fence, inline, prose, visible
-from reviewer.runs.findings import GENERAL, Finding
+from reviewer.runs.findings import Finding
 from reviewer.runs.run import Run
 from reviewer.runs.trace import Step
 from reviewer.text import clip, one_line, plural
@@ -82,7 +82,7 @@ def _opening(run: Run, remarks: Sequence[str]) -> str:
 
 def _findings(run: Run) -> str:
     comments = (comment(run, finding, suggestion=False) for finding in run.findings)
-    return "### Findings\n\n" + _fit(comments, "\n\n---\n\n", 2 * LIST_BYTES) if run.findings else ""
+    return "### Findings\n\n" + _fit(comments, "\n\n", 2 * LIST_BYTES) if run.findings else ""
 
 
 def _brief(run: Run, finding: Finding) -> str:
@@ -108,7 +108,7 @@ def _earlier(run: Run) -> str:
 
 
 def _areas(run: Run) -> str:
-    if all(area.name == GENERAL for area in run.areas):
+    if not (verdicts := wording.area_verdicts(run)):
         return ""
     # A verdict also counts what lay past the limit, and what another area had already reported.
     unposted = [held.finding for held in run.suppressed if held.reason in ("over-limit", "duplicate")]
@@ -116,10 +116,9 @@ def _areas(run: Run) -> str:
     for finding in (*run.findings, *run.carried, *run.advisories, *unposted):
         findings.setdefault((finding.area, finding.place), finding)
     blocks = []
-    for area in run.areas:
-        lines = [f"- {_brief(run, finding)}" for finding in findings.values() if finding.area == area.name]
-        verdict = "advisory, outside the verdict" if area.advisory else area.verdict
-        blocks.append(f"#### {_text(area.name)}: {verdict}\n\n{_fit(lines, room=LIST_BYTES // 8) or 'No findings.'}")
+    for name, verdict in verdicts.items():
+        lines = [f"- {_brief(run, finding)}" for finding in findings.values() if finding.area == name]
+        blocks.append(f"#### {_text(name)}: {verdict}\n\n{_fit(lines, room=LIST_BYTES // 8) or 'No findings.'}")
     return "### Areas\n\n" + _fit(blocks, "\n\n")
 
 
@@ -147,12 +146,16 @@ def _about(run: Run) -> str:
     return "\n\n".join(filter(None, ["### This run", _fit(facts), settings, trace]))
 
 
+def _child_has_the_error(step: Step) -> bool:
+    return any(child.error == step.error for child in step.children)
+
+
 def _tree(run: Run, step: Step, lead: str = "", indent: str = "") -> Iterator[str]:
     usage = step.total()
     facts = [step.status, wording.duration(wording.seconds_of(step, run))]
     facts += [plural(usage.calls, "call"), wording.dollars(usage.cost)] if usage.calls else []
     facts += [plural(len(step.tool_calls), "tool call")] if step.tool_calls else []
-    error = f": {clip(step.error, 200)}" if step.error else ""
+    error = f": {clip(step.error, 200)}" if step.error and not _child_has_the_error(step) else ""
     yield lead + one_line(visible(f"{clip(step.name, 200)} ({', '.join(facts)}){error}"))
     for child in step.children:
         last = child is step.children[-1]

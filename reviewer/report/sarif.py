@@ -40,7 +40,12 @@ def _rule(finding: Finding) -> str:
 
 def _text(text: str) -> str:
     """Even a plain SARIF message has syntax: `[text](target)` is a link."""
-    return visible(text).replace("](", "] (")
+    return _literal(visible(text).replace("](", "] ("))
+
+
+def _literal(text: str) -> str:
+    """A single brace would start a placeholder."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _result(change: Change, finding: Finding) -> dict[str, Any]:
@@ -50,7 +55,7 @@ def _result(change: Change, finding: Finding) -> dict[str, Any]:
     return {
         "ruleId": _rule(finding),
         "level": LEVELS[finding.severity],
-        "message": {"text": _text(message), "markdown": prose(message)},
+        "message": {"text": _text(message), "markdown": _literal(prose(message))},
         "locations": [_location(change, finding)],
         "relatedLocations": [
             {"id": number, **_location(change, item), "message": {"text": _text(item.quote)}}

@@ -96,9 +96,8 @@ def _findings(run: Run, by_file: bool) -> Iterator[RenderableType]:
 def _accounts(run: Run) -> Iterator[RenderableType]:
     if lines := wording.specialist_lines(run):
         yield Group(Text("Specialists", "bold"), _columns((name, _line(clip(s, 400))) for name, s in lines.items()))
-    if len(run.areas) > 1:
-        verdicts = {area.name: Text("advisory" if area.advisory else area.verdict) for area in run.areas}
-        yield Group(Text("Areas", "bold"), _columns(verdicts.items()))
+    if verdicts := wording.area_verdicts(run):
+        yield Group(Text("Areas", "bold"), _columns((name, Text(verdict)) for name, verdict in verdicts.items()))
     lists = {
         "Still open from earlier runs": [f"{f.place} {f.title} ({f.severity}, {f.id})" for f in run.carried],
         "Fixed": [f"{finding.path} {finding.title}" for finding in wording.fixed_findings(run)],

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from reviewer.review.briefs import RECHECK
-from reviewer.runs.findings import SEVERITIES, Finding, Proof, Reason, Suppressed
+from reviewer.runs.findings import GENERAL, SEVERITIES, Finding, Proof, Reason, Suppressed
 from reviewer.runs.run import Coverage, Run
 from reviewer.runs.trace import Reading, Step, Usage
-from reviewer.text import plural
+from reviewer.text import plural, split_lines
 
 KEYLESS = "No model read this change: only the embedded checks ran."
 HELD_BACK: dict[Reason, str] = {
@@ -81,6 +81,12 @@ def unread(run: Run) -> dict[str, list[str]]:
 def own_reason(row: Coverage, run: Run) -> str:
     """What ended the whole review is said once, at the top, and not for every file."""
     return "the review ended first" if row.reason and row.reason == run.reason else row.reason or ""
+
+
+def area_verdicts(run: Run) -> dict[str, str]:
+    """Empty when the team has no areas: the verdict of `general` is then the run's own."""
+    verdicts = {area.name: "advisory" if area.advisory else area.verdict for area in run.areas}
+    return verdicts if verdicts.keys() - {GENERAL} else {}
 
 
 def why_held(held: Suppressed) -> str:
@@ -178,7 +184,16 @@ def spending(usage: Usage) -> str:
 
 
 def models(run: Run) -> list[str]:
-    return list(dict.fromkeys(step.model for step in run.trace.walk() if step.model))
+    """Those that answered: a failed step names the model that it asked."""
+    return list(dict.fromkeys(step.model for step in run.trace.walk() if step.model and step.usage.calls))
+
+
+def edits_as_diff(finding: Finding) -> str:
+    lines = []
+    for edit in finding.edits:
+        lines.append(f"@@ {edit.path} @@")
+        lines += [sign + line for sign, text in (("-", edit.old), ("+", edit.new)) for line in split_lines(text)]
+    return "\n".join(lines)
 
 
 def fixed_findings(run: Run) -> list[Finding]:

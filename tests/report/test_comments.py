@@ -39,10 +39,11 @@ def test_a_change_with_no_page_gets_plain_places():
     assert "- `pages.py:2` `return page * size`" in comment(saved, finding())
 
 
-def test_a_suggestion_holds_its_text_exactly():
-    text = '    """```x``` <!-- a -->"""\n    return (page - 1) * size\n'
+@pytest.mark.parametrize("lines", [['    """```x``` <!-- a -->"""', "    return 1"], ["a = 1", ""], []])
+def test_a_suggestion_holds_its_lines_exactly(lines):
+    text = "\n".join(lines)
     found = finding(suggestion=Suggestion(start_line=2, line=2, text=text))
-    assert blocks(comment(run(), found)) == [("suggestion", text)]
+    assert blocks(comment(run(), found)) == [("suggestion", "".join(line + "\n" for line in lines))]
 
 
 @pytest.mark.parametrize("text", [f"key = '{TOKEN}'", "key = '[masked]'", "a = '\u202e'", "x" * 40_000], ids=len)

@@ -96,3 +96,7 @@ def test_a_large_run_holds_each_prompt_once_and_its_files_can_be_filtered(show):
 def test_a_failed_review_does_not_look_clean():
     written = page(run(status="failed", reason="The key is wrong.", branches=[]))
     assert "<h1>Review failed</h1>" in written and "The key is wrong." in written and "No findings" not in written
+
+
+def test_a_carried_finding_does_not_lead_to_a_branch_that_never_made_it():
+    assert "<h4>Proposed by correctness</h4>" in page(run(carried=[finding()]))

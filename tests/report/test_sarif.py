@@ -47,3 +47,8 @@ def test_a_message_holds_no_link_and_no_secret():
     log = sarif(filled_run(HOSTILE))
     assert TOKEN not in json.dumps(log)
     assert "](" not in log["runs"][0]["results"][0]["message"]["text"]
+
+
+def test_braces_in_a_message_are_not_placeholders():
+    [result] = results(run(finding(title="`{0}` is empty")))
+    assert all(text.startswith("`{{0}}` is empty") for text in result["message"].values())
