@@ -99,7 +99,7 @@ def _step_data(step: Step) -> dict[str, Any]:
         "Status": step.status,
         "Error": step.error,
         "Model": step.model,
-        "Spent": step.usage.calls and wording.spending(step.usage),
+        "Cost": step.usage.calls and wording.spending(step.usage),
         "Repeated": "\n".join(step.retries),
         "Files": reading and ", ".join(reading.paths),
         "Question": reading and reading.question,

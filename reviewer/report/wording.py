@@ -180,7 +180,8 @@ def spending(usage: Usage) -> str:
         return "$0.00, no model answered"
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
-    return f"{dollars(usage.cost)}, {plural(usage.calls, 'model call')}, {tokens}"
+    cost = "unknown" if usage.cost is None else dollars(usage.cost)
+    return f"{cost}, {plural(usage.calls, 'model call')}, {tokens}"
 
 
 def models(run: Run) -> list[str]:

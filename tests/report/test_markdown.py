@@ -99,7 +99,13 @@ def test_an_area_lists_the_repeat_on_which_its_verdict_rests():
 def test_the_summary_says_what_it_cost_and_how_it_was_set_up():
     settings = [Setting(name="limit", value="3", source="input limit")]
     written = summary(run(usage=Usage(calls=2, cost=None), settings=settings, guidance=["AGENTS.md"]))
-    for fact in ("cost unknown", "`openai/gpt-4.1`", "`AGENTS.md`", "| `limit` | `3` | input limit |", "   └─ propose"):
+    for fact in (
+        "Cost:** unknown",
+        "`openai/gpt-4.1`",
+        "`AGENTS.md`",
+        "| `limit` | `3` | input limit |",
+        "   └─ propose",
+    ):
         assert fact in written
 
 
