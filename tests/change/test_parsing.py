@@ -54,6 +54,7 @@ def test_a_mistake_is_found_on_its_line(path, text, line):
     ],
     ids=lambda value: ascii(value[:24]),
 )
+@pytest.mark.filterwarnings("ignore:invalid escape")
 def test_dialects_templates_and_oddities_are_not_mistakes(path, text):
     assert syntax_problem(path, text) is None
 

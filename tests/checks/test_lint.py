@@ -49,10 +49,18 @@ def test_an_assignment_that_makes_a_name_local_is_the_cause(check):
         "print(_('hello'))\n",
         "print(injected)  # noqa: F821\n",
         "import os\n",
+        "def f(rows):\n    for row in rows:\n        if row.later:\n            print(last)\n        last = row\n",
+        "def f(): ...\ndef g():\n    f()\ng()\ndel f\n",
+        "try:\n    '%' % 1\nexcept ValueError:\n    pass\n",
     ],
 )
 def test_what_may_well_run_is_not_reported(check, text):
     assert not check({}, {"a.py": text})
+
+
+def test_a_package_may_list_its_submodules_but_nothing_else(check):
+    [finding] = check({"app/a.py": ""}, {"app/__init__.py": "__all__ = ['a', 'b']\n"})
+    assert "`b`" in finding.title
 
 
 def test_a_file_whose_host_supplies_names_is_trusted_with_more(check):
