@@ -13,6 +13,7 @@ from tests.fakes.github import FakeGitHub
 from tests.fakes.model import ScriptedModel
 from tests.fakes.process import SHARED
 from tests.fakes.repo import LocalRepo
+from tests.fakes.reviewing import Reviewing
 
 AMBIENT_PREFIXES = (
     *("CODE_REVIEW_AGENT_", "GITHUB_", "GH_", "INPUT_", "ACTIONS_"),
@@ -51,6 +52,11 @@ def model() -> Iterator[ScriptedModel]:
     with ScriptedModel() as server:
         yield server
     assert not server.crashes, "\n".join(server.crashes)
+
+
+@pytest.fixture
+def review(model: ScriptedModel) -> Reviewing:
+    return Reviewing(model)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
 
 from reviewer.models.control import Control
 from reviewer.models.gate import UNKNOWN_PRICE, Gate, Ticket
@@ -15,7 +15,7 @@ from reviewer.runs.trace import Step
 ATTEMPTS = {"transient": 4, "timeout": 2, "rate-limit": 8}
 LONGEST_WAIT = 300
 _FRAMING_TOKENS = 700  # what a provider adds around messages and tools
-_backoff = wait_exponential_jitter(initial=0.5, max=30, jitter=0.25)
+_backoff = wait_exponential(multiplier=0.5, max=30) + wait_random(0, 0.25)
 
 
 @dataclass(frozen=True)

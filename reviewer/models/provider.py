@@ -36,7 +36,7 @@ OLLAMA_WINDOW = 32_768  # Ollama cuts a prompt silently unless it is told a wind
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+warnings.filterwarnings("ignore", module=r"(pydantic|litellm)\b")  # about litellm's own types
 
 
 @cache
@@ -58,7 +58,8 @@ class ProviderModel(Model):
         self._timeout = timeout
         self._loop = _loop()
         # Only an exact listing counts: litellm prices a name that merely looks familiar at zero.
-        self._listing: dict[str, Any] = litellm.model_cost.get(self.name) or litellm.model_cost.get(endpoint.model, {})
+        names = (self.name, endpoint.model, endpoint.model.removeprefix("responses/"))
+        self._listing: dict[str, Any] = next(filter(None, map(litellm.model_cost.get, names)), {})
         self._ollama = endpoint.provider == "ollama_chat"
         self.window = window or (OLLAMA_WINDOW if self._ollama else self._listing.get("max_input_tokens"))
         longest = self._listing.get("max_output_tokens") or UNLISTED_OUTPUT_TOKENS

@@ -59,9 +59,9 @@ def locate(quote: str, lines: list[str], near: int, at: Revision = "head") -> Sp
     ends = list(accumulate(map(len, squeezed)))
     text = "".join(squeezed)
     for fragments in _readings(quote, at):
-        whole = "".join(fragments)
-        is_cited_line = 0 < near <= len(lines) and whole == squeezed[near - 1]
-        if not whole or not (is_cited_line or (len(whole) >= SHORTEST_QUOTE and re.search(r"\w", whole))):
+        longest = max(fragments, key=len, default="")
+        is_cited_line = 0 < near <= len(lines) and fragments == [squeezed[near - 1]]
+        if not longest or not (is_cited_line or (len(longest) >= SHORTEST_QUOTE and re.search(r"\w", longest))):
             continue
         spans = [
             Span(bisect_right(ends, start) + 1, bisect_right(ends, end - 1) + 1)
