@@ -1,8 +1,10 @@
 """Running a change's code, as the pipeline sees it: off, unavailable for a stated reason, or ready."""
 
 import os
+import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -13,15 +15,18 @@ from reviewer.errors import ReviewError
 from reviewer.models.control import Control
 from reviewer.models.protocol import Tool
 from reviewer.review.answers import Answer, Items
-from reviewer.runs.findings import ScratchFile
+from reviewer.runs.findings import Proof, ScratchFile
 from reviewer.runs.run import Check, Run
 from reviewer.runs.trace import Trace
-from reviewer.sandbox import Outcome, Workbench, open_workbench
+from reviewer.sandbox import Limits, Outcome, SandboxUnavailable, Workbench, open_workbench
 from reviewer.settings import PREFIX, Settings
 from reviewer.subject import Subject
 from reviewer.text import clip
 
-OFF = "running code is off"
+OFF = Proof().reason
+RUNNER_FOLDERS = ("GITHUB_WORKSPACE", "RUNNER_WORKSPACE", "RUNNER_TEMP")
+RUNNER_FILES = ("GITHUB_EVENT_PATH", "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_STEP_SUMMARY")
+COMMAND_SECONDS = 60
 MAX_REPORT = 4_000
 MAX_OUTPUT = 6_000
 
@@ -38,74 +43,120 @@ class Lab:
     """Installs and runs the project's checks in the background. Whoever first needs the result waits for it."""
 
     def __init__(self, subject: Subject, settings: Settings, trace: Trace, control: Control) -> None:
-        self.checks: list[Check] = []
-        self._control = control
+        self._checks: list[Check] = []
+        self._control = Control(control)  # so that closing can stop the checks alone
         self._workbench: Workbench | None = None
         self._unavailable = _refusal(subject, settings)
-        self._opening: Future[None] | None = None
+        self._tested = threading.Event()
+        self._checking: Future[None] | None = None
         if not self._unavailable:
             pool = ThreadPoolExecutor(1, thread_name_prefix="lab")
-            self._opening = pool.submit(self._open, subject, settings, trace)
+            self._checking = pool.submit(self._check, subject, settings, trace)
             pool.shutdown(wait=False)
 
     @property
     def unavailable(self) -> str | None:
-        """Why no code can be run, if none can."""
-        if self._opening:
-            self._opening.result()
+        """Why no code can be run, if none can. It waits for the sandbox's self-test, but not for the checks."""
+        if self._checking:
+            self._tested.wait()
         return self._unavailable
 
     def tools(self) -> list[Tool]:
-        return [] if self.unavailable else [Tool("run_command", RunCommand, self._run_command)]
+        return [Tool("run_command", RunCommand, self._run_command)] if self._ready() else []
 
     def report(self) -> str:
-        if self.unavailable or not self.checks:
+        if not self._ready() or not self._checks:
             return ""
-        rows = [f"{check.package}: `{check.command}`: {check.state}" for check in self.checks]
-        failures = [check for check in self.checks if check.state == "new-failure"]
+        rows = [_row(check) for check in self._checks]
+        failures = [check for check in self._checks if check.state == "new-failure"]
         rows += [
             f"\n{check.command} printed:\n{check.detail[-MAX_REPORT // 2 // len(failures) :]}" for check in failures
         ]
         return (
-            "The project's own checks. A new-failure passes at the base; an already-failing one fails there too.\n"
+            "The project's own checks. A new-failure came with this change; an already-failing one did not.\n"
             f"<checks>\n{clip(as_data(chr(10).join(rows)), MAX_REPORT)}\n</checks>"
         )
 
     def run(self, command: str, at: Side, files: Mapping[str, str]) -> Outcome:
-        assert self._workbench
-        outcome = self._workbench.run(command, at, files)
+        if not (workbench := self._ready()):
+            raise SandboxUnavailable(self._unavailable)
+        outcome = workbench.run(command, at, files, COMMAND_SECONDS)
         self._control.check()
         return outcome
 
     def record(self, run: Run) -> None:
-        if self.unavailable not in (None, OFF):
-            run.notices.append(f"No code was run: {self.unavailable}")
-        run.checks = self.checks
+        if not self._ready():
+            _tell(self._unavailable, run)
+        run.checks = self._checks
 
     def close(self) -> None:
-        if self._opening:
-            wait([self._opening], timeout=2)
+        """Returns once no command runs and no file is left."""
+        self._control.cancel()
+        if self._checking:
+            wait([self._checking])
         if self._workbench:
             self._workbench.close()
 
-    def _open(self, subject: Subject, settings: Settings, trace: Trace) -> None:
+    def _ready(self) -> Workbench | None:
+        if self._checking:
+            self._checking.result()
+        return None if self._unavailable else self._workbench
+
+    def _check(self, subject: Subject, settings: Settings, trace: Trace) -> None:
+        seconds = settings.timeout_minutes * 60 / 2  # every branch waits for this, and must have time left to read
         try:
             with trace.step("project checks"):
-                self._workbench = open_workbench(
-                    subject.repository.export, hidden=[settings.home], cancelled=lambda: bool(self._control.stop)
-                )
-                results = self._workbench.prepare([file.path for file in subject.change.files], settings.checks)
-                self.checks = [Check(**result.model_dump()) for result in results]
+                try:
+                    self._workbench = open_workbench(
+                        subject.repository.export,
+                        hidden=_private_folders(settings),
+                        cancelled=lambda: bool(self._control.stop),
+                        limits=Limits(install_seconds=min(Limits().install_seconds, seconds / 2)),
+                    )
+                    self._tested.set()
+                    changed = [file.path for file in subject.change.files]
+                    results = self._workbench.prepare(changed, settings.checks, seconds)
+                finally:
+                    self._control.check()  # what was cut short says nothing about the sandbox or the code
+                self._checks = [Check(**result.model_dump()) for result in results]
         except ReviewError as error:
             self._unavailable = str(error)
+        finally:
+            self._tested.set()
 
     def _run_command(self, ask: RunCommand) -> str:
         return describe(self.run(ask.command, ask.side, {file.path: file.content for file in ask.files}))
 
 
+def without_model(subject: Subject, settings: Settings, run: Run) -> Proof:
+    """Says why a review by the embedded checks alone runs nothing."""
+    reason = _refusal(subject, settings) or "running code needs a model, and this review had none"
+    _tell(reason, run)
+    return Proof(reason=reason)
+
+
 def describe(outcome: Outcome) -> str:
     ending = f"stopped by the limit on {outcome.stopped}" if outcome.stopped else f"exit status {outcome.exit_code}"
     return f"{ending}\n{as_data(outcome.output[-MAX_OUTPUT:])}"
+
+
+def _tell(why_not: str | None, run: Run) -> None:
+    if why_not != OFF:
+        run.notices.append(f"No code was run: {why_not}.")
+
+
+def _row(check: Check) -> str:
+    why = f" ({clip(check.detail.partition(chr(10))[0], 150)})" if check.state == "not-run" else ""
+    return f"{check.package}: `{check.command or check.name}`: {check.state}{why}"
+
+
+def _private_folders(settings: Settings) -> list[Path]:
+    """The sandbox lends only system folders, but these may lie inside one, as /usr/src/app does."""
+    here = Path.cwd()
+    checkouts = [folder for folder in here.parents if (folder / ".git").exists()]
+    runner = [Path(os.environ[name]) for name in RUNNER_FOLDERS if os.environ.get(name)]
+    runner += [Path(os.environ[name]).parent for name in RUNNER_FILES if os.environ.get(name)]
+    return [settings.home, here, *checkouts, *runner]
 
 
 def _refusal(subject: Subject, settings: Settings) -> str | None:

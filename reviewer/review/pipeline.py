@@ -9,7 +9,7 @@ from reviewer.models.control import Control
 from reviewer.review.branch import run_in_parallel
 from reviewer.review.briefs import CHECKS, RECHECK, chosen_specialists
 from reviewer.review.context import Context
-from reviewer.review.lab import Lab
+from reviewer.review.lab import Lab, without_model
 from reviewer.review.plan import plan_review
 from reviewer.review.posted import in_doubt
 from reviewer.review.prepare import Prepared, prepare
@@ -23,6 +23,7 @@ from reviewer.review.tasks import (
     team_tasks,
     verify_only,
 )
+from reviewer.runs.findings import Proof
 from reviewer.runs.run import Run
 from reviewer.runs.trace import Reading, Trace
 from reviewer.settings import Settings
@@ -37,7 +38,7 @@ def review(
         prepared = prepare(subject, settings, run, control)
         models = None if run.keyless else connect()
     if not models:
-        _checks_alone(prepared, trace)
+        _checks_alone(prepared, without_model(subject, settings, run), trace)
         return
     with closing(Lab(subject, settings, trace, control)) as lab:
         context = Context(subject, settings, models, trace, prepared.related, prepared.guidance, lab, run.notices)
@@ -59,8 +60,8 @@ def review(
         lab.record(run)
 
 
-def _checks_alone(prepared: Prepared, trace: Trace) -> None:
+def _checks_alone(prepared: Prepared, proof: Proof, trace: Trace) -> None:
     """With no model to verify them, the embedded checks stand on their own certainty."""
-    findings = [finding.model_copy(update={"confidence": "high"}) for finding in prepared.checked]
+    findings = [finding.model_copy(update={"confidence": "high", "proof": proof}) for finding in prepared.checked]
     with trace.step(CHECKS, reading=Reading(brief=CHECKS, findings=findings, required=False)):
         pass

@@ -1,32 +1,28 @@
-"""Proof is differential, and the host's: it runs the verifier's repro at both commits, and the results decide."""
+"""Proof is differential, and the host's: it runs the verifier's repro at both commits, and the results decide.
 
-import re
+docs/sandbox.md has the table. Whatever doesn't fit one of its rows leaves the finding unverified.
+"""
+
 from functools import partial
 from posixpath import normpath
 
 from reviewer.change.diff import Side
-from reviewer.change.edits import EditError, apply_edits
+from reviewer.change.edits import apply_edits
 from reviewer.errors import ReviewError
 from reviewer.models.conversation import Conversation
-from reviewer.review.answers import Verdicts
+from reviewer.review.answers import Verdict, Verdicts
 from reviewer.review.context import Context
 from reviewer.review.lab import describe
+from reviewer.review.symptoms import Symptoms
 from reviewer.runs.findings import Finding, Proof, Repro, Suppressed
 from reviewer.runs.trace import Step, ToolCall
-from reviewer.sandbox import Outcome
 
 MAX_OUTPUT = 3_000
 PASSED = (
     "The host ran your repro at the head, and it passed:\n{}\n"
     "Give the verdict again. Mend the repro if it was at fault; reject the candidate if this shows that it is wrong; "
-    "or keep it with no repro if running can't show the failure."
+    "or keep it with no repro if running can't show the failure. If a repro passes again, the candidate is dropped."
 )
-_MISSING_CODE = re.compile(
-    r"ModuleNotFoundError|ImportError|No module named|has no attribute|unexpected keyword argument|positional argument"
-    r"|No such file|Cannot find (?:module|package)|is not a (?:function|constructor)|does not provide an export"
-    r"|Named export .* not found|undefined: \w|cannot find symbol|unresolved import"
-)
-_NOT_LOADED = re.compile(r"No module named|Cannot find (?:module|package)|: not found")
 
 
 class Unproved(ReviewError):
@@ -40,18 +36,19 @@ def prove(
         trial = Trial(repro, step, context)
         try:
             head = trial.run("head")
-            if _passed(head):
-                verdicts = verifier.again(PASSED.format(describe(head))).verdicts
-                if rejection := next((verdict for verdict in verdicts if verdict.decision == "reject"), None):
-                    return Suppressed(finding=finding, reason="disproved", detail=rejection.reason)
-                if not verdicts or not verdicts[0].repro:
+            if head.outcome.exit_code == 0:
+                verdict = _second_verdict(verifier, head)
+                if verdict.decision == "reject":
+                    return Suppressed(finding=finding, reason="rejected", detail=f"its repro passed. {verdict.reason}")
+                finding = finding.model_copy(update={"confidence": verdict.confidence})
+                if not verdict.repro:
                     raise Unproved("the repro passed, and the verifier withdrew it")
-                trial = Trial(verdicts[0].repro, step, context)
+                trial = Trial(verdict.repro, step, context)
                 head = trial.run("head")
             return _decide(finding, trial, head)
         except ReviewError as error:
             step.result = str(error)
-            return finding.model_copy(update={"proof": Proof(command=trial.repro.command, reason=str(error))})
+            return finding.model_copy(update={"proof": Proof(reason=str(error))})
 
 
 class Trial:
@@ -60,45 +57,66 @@ class Trial:
         self._step = step
         self._context = context
 
-    def run(self, at: Side, edited: dict[str, str] | None = None) -> Outcome:
-        files = {normpath(file.path): file.content for file in self.repro.files}
-        repository = self._context.repository
-        if taken := [path for path in files if path in repository.paths("head") or path in repository.paths("base")]:
-            raise Unproved(f"the repro overwrites {taken[0]}, so it would not test the change")
-        outcome = self._context.lab.run(self.repro.command, at, {**(edited or {}), **files})
-        arguments = {"command": self.repro.command, "side": at, "with_fix": bool(edited)}
-        result = self._context.trace.keep(describe(outcome))
-        self._step.tool_calls.append(ToolCall(name="run_repro", arguments=arguments, result=result))
-        return outcome
-
-    def shows_failure(self, outcome: Outcome) -> bool:
-        expected = self.repro.expect.strip()
-        return not _passed(outcome) and not _obstacle(outcome) and bool(expected) and expected in outcome.output
+    def run(self, at: Side, edited: dict[str, str] | None = None) -> Symptoms:
+        """A result counts only if it comes twice."""
+        first = self._run_once(at, edited or {})
+        if not first.obstacle:
+            second = self._run_once(at, edited or {})
+            if len({(each.outcome.exit_code, each.printed, each.obstacle) for each in (first, second)}) > 1:
+                raise Unproved(f"the repro is flaky: two runs at the {at} ended differently")
+        return first
 
     def fix_passes(self, finding: Finding) -> bool:
         try:
-            edited = apply_edits(finding.edits, partial(self._context.repository.read, at="head"))
-        except EditError:
+            fixed = self.run("head", apply_edits(finding.edits, partial(self._context.repository.read, at="head")))
+        except ReviewError:  # no edits, or a flaky result
             return False
-        return _passed(self.run("head", edited))
+        return fixed.passed
+
+    def _run_once(self, at: Side, edited: dict[str, str]) -> Symptoms:
+        repro, repository = self.repro, self._context.repository
+        if not repro.command.strip() or not repro.expect.strip():
+            raise Unproved("the repro has no command or no expected text")
+        files = {normpath(file.path): file.content for file in repro.files}
+        if taken := [path for path in files if path in repository.paths("head") or path in repository.paths("base")]:
+            raise Unproved(f"the repro overwrites {taken[0]}, so it would not test the change")
+        outcome = self._context.lab.run(repro.command, at, edited | files)
+        arguments = {"command": repro.command, "side": at, "with_fix": bool(edited)}
+        result = self._context.trace.keep(describe(outcome))
+        self._step.tool_calls.append(ToolCall(name="run_repro", arguments=arguments, result=result))
+        return Symptoms(outcome, at, repro, self._context.subject)
 
 
-def _decide(finding: Finding, trial: Trial, head: Outcome) -> Finding | Suppressed:
+def _second_verdict(verifier: Conversation[Verdicts], head: Symptoms) -> Verdict:
+    try:
+        verdicts = verifier.again(PASSED.format(describe(head.outcome))).verdicts
+    except ReviewError as error:
+        raise Unproved(f"the repro passed, and the verifier could not be asked again: {error}") from error
+    if not verdicts:
+        raise Unproved("the repro passed, and the verifier gave no second verdict")
+    return max(verdicts, key=lambda verdict: verdict.decision == "reject")
+
+
+def _decide(finding: Finding, trial: Trial, head: Symptoms) -> Finding | Suppressed:
     command = trial.repro.command
-    if _passed(head):
+    if head.obstacle:
+        raise Unproved(f"the repro {head.obstacle}")
+    if head.passed and head.printed:
+        raise Unproved("the repro prints the expected text, yet exits with status 0")
+    if head.passed:
         return Suppressed(finding=finding, reason="disproved", detail=f"`{command}` passes at the head")
-    if not trial.shows_failure(head):
-        raise Unproved(f"the repro {_obstacle(head) or 'failed without printing the expected text'}")
-    if not trial.shows_failure(trial.run("head")):
-        raise Unproved("the repro is flaky: a second run at the head ended differently")
+    if not head.printed:
+        raise Unproved("the repro failed without printing the expected text")
     base = trial.run("base")
-    is_new = not _passed(base) and bool(_missing_code(base) - _missing_code(head))
-    if trial.shows_failure(base) and not is_new:
-        if _NOT_LOADED.search(head.output):
-            raise Unproved("the repro could not load its code at either commit")
+    if base.outcome.equipped != head.outcome.equipped:
+        raise Unproved("the dependencies could be installed at only one of the two commits")
+    is_new = base.lacks_new_code(head, finding.path)
+    if not base.passed and not is_new:
+        if base.obstacle or base.manner != head.manner:
+            raise Unproved(f"at the base, the repro {base.obstacle or 'failed in another way'}")
+        if head.broken or base.broken:
+            raise Unproved("the repro is broken at both commits")
         return Suppressed(finding=finding, reason="pre-existing", detail=f"`{command}` fails at the base too")
-    if not _passed(base) and not is_new:
-        raise Unproved(f"at the base, the repro {_obstacle(base) or 'failed in another way'}")
     fix_tested = trial.fix_passes(finding)
     if is_new and not fix_tested:
         raise Unproved("the code is new, so the repro can't run at the base, and no fix made it pass")
@@ -107,21 +125,7 @@ def _decide(finding: Finding, trial: Trial, head: Outcome) -> Finding | Suppress
         command=command,
         reason="it fails at the head and passes " + ("with the fix" if is_new else "at the base"),
         repro=trial.repro,
-        output=head.output[-MAX_OUTPUT:],
+        output=head.outcome.output[-MAX_OUTPUT:],
         fix_tested=fix_tested,
     )
     return finding.model_copy(update={"proof": proof, "confidence": "high"})
-
-
-def _passed(outcome: Outcome) -> bool:
-    return outcome.exit_code == 0 and not outcome.stopped
-
-
-def _obstacle(outcome: Outcome) -> str | None:
-    if outcome.stopped:
-        return "timed out" if outcome.stopped == "timeout" else f"hit the sandbox's limit on {outcome.stopped}"
-    return "was blocked by the sandbox" if outcome.blocked else None
-
-
-def _missing_code(outcome: Outcome) -> set[str]:
-    return set(_MISSING_CODE.findall(outcome.output))

@@ -24,7 +24,7 @@ RECHECKING = (
 
 def verify(candidates: Sequence[Finding], unit: Unit, parent: Step, reading: Reading, context: Context) -> None:
     """Adds each candidate to the reading's findings, or to what it dropped."""
-    proving = bool(candidates) and not reading.bare and reading.brief != RECHECK and not context.lab.unavailable
+    proving = bool(candidates) and not _why_no_proof(reading, context)
     waiting = list(candidates)
     try:
         while waiting:
@@ -38,6 +38,12 @@ def verify(candidates: Sequence[Finding], unit: Unit, parent: Step, reading: Rea
     except ReviewError as error:
         reading.dropped += [Suppressed(finding=finding, reason="no-verdict", detail=str(error)) for finding in waiting]
         raise
+
+
+def _why_no_proof(reading: Reading, context: Context) -> str | None:
+    if reading.brief == RECHECK:
+        return context.lab.unavailable or "an earlier finding is only read again"
+    return context.lab.unavailable or ("its branch failed, and read the diffs alone" if reading.bare else None)
 
 
 def _next_batch(waiting: list[Finding], most: int, context: Context) -> list[Finding]:
@@ -72,7 +78,8 @@ def _judge(
         elif verdict.decision == "reject":
             yield Suppressed(finding=finding, reason="rejected", detail=verdict.reason)
         else:
-            unproved = Proof(reason=context.lab.unavailable or "the verifier gave no repro")
+            no_repro = "the verifier gave no repro" if proving else "advice is not run"
+            unproved = Proof(reason=_why_no_proof(reading, context) or no_repro)
             update = {"confidence": verdict.confidence, "verification": verdict.reason, "proof": unproved}
             kept = finding.model_copy(update=update)
             yield prove(kept, verdict.repro, conversation, parent, context) if proving and verdict.repro else kept

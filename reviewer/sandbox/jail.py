@@ -25,7 +25,8 @@ SUPERVISOR = Path(__file__).with_name("supervisor.py")
 REFUSALS = re.compile(
     r"Operation not permitted|Permission denied|Read-only file system|Network is unreachable|File too large"
     r"|failure in name resolution|Could not resolve host|nodename nor servname|fork: (retry: )?Resource temporarily"
-    r"|\b(EPERM|EACCES|EROFS|ENETUNREACH|EAI_AGAIN|MemoryError)\b"
+    r"|Connection refused|Name or service not known"
+    r"|\b(EPERM|EACCES|EROFS|ENETUNREACH|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|MemoryError)\b"
 )
 ENVIRONMENT = {"USER": "sandbox", "LANG": "C.UTF-8", "CI": "true", "NO_COLOR": "1", "GIT_CONFIG_NOSYSTEM": "1"}
 TOOL_SETTINGS = {"PYTHONDONTWRITEBYTECODE": "1", "PIP_CONFIG_FILE": os.devnull, "npm_config_update_notifier": "false"}

@@ -2,13 +2,11 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, Field
-
 from reviewer.sandbox.packages import Package, nearest, read
+from reviewer.sandbox.python_manifests import Project, Pyproject, read_manifest
 from reviewer.sandbox.tree import make_folder
 
 SUFFIXES = {".py", ".pyi"}
@@ -28,19 +26,6 @@ wheels() { "$pip" -I -m pip --python venv/bin/python install -q --only-binary :a
 """
 
 
-class Project(BaseModel):
-    name: str = Field("", pattern=r"^[A-Za-z0-9._-]{0,200}$")
-    version: str = "0"
-    dependencies: list[str] = []
-    extras: dict[str, list[str]] = Field({}, alias="optional-dependencies")
-
-
-class Pyproject(BaseModel):
-    project: Project = Field(default_factory=lambda: Project.model_validate({}))
-    groups: dict[str, list[str | dict[str, str]]] = Field({}, alias="dependency-groups")
-    tool: dict[str, dict[str, object]] = {}
-
-
 def locate(root: Path, path: Path) -> Path | None:
     return nearest(root, path, "pyproject.toml", "setup.py", "setup.cfg") or nearest(
         root, path, "requirements.txt", "requirements-dev.txt", "pytest.ini"
@@ -49,7 +34,7 @@ def locate(root: Path, path: Path) -> Path | None:
 
 def describe(root: Path, folder: Path) -> Package:
     """Raises ValueError for a manifest that cannot be read."""
-    manifest = Pyproject.model_validate(tomllib.loads(read(root, folder / "pyproject.toml")))
+    manifest = read_manifest(root, folder)
     needed, wanted = list(manifest.project.dependencies), list(_for_checks(manifest))
     for file in sorted({file for pattern in REQUIREMENT_FILES for file in (root / folder).glob(pattern)}):
         if file.stem in ("requirements", "base") or any(map(FOR_CHECKS.fullmatch, re.split("[-_]", file.stem))):

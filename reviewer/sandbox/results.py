@@ -32,6 +32,7 @@ class Outcome(BaseModel):
     seconds: float = 0
     stopped: Literal["timeout", "output", "memory", "disk", "processes", "cancelled"] | None = None
     blocked: bool = False  # the output shows that the sandbox refused something
+    equipped: bool = True  # false when some of the commit's dependencies could not be installed
 
 
 class CheckResult(BaseModel):

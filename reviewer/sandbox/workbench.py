@@ -3,14 +3,17 @@
 import shlex
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from reviewer.sandbox.backends import Backend, platform_backends
 from reviewer.sandbox.dependencies import Equipment, Installer, tail
 from reviewer.sandbox.jail import Jail
+from reviewer.sandbox.outputs import new_failures
 from reviewer.sandbox.packages import Package
 from reviewer.sandbox.results import CheckResult, CheckState, Commit, Limits, Outcome, SandboxUnavailable
 from reviewer.sandbox.selftest import self_test
@@ -36,9 +39,13 @@ class Workbench:
         self._locks = {"head": threading.Lock(), "base": threading.Lock()}
         self._copies: dict[Commit, Copy] = {}
         self._changed: list[Path] = []
+        self._deadline = inf
 
-    def prepare(self, changed_paths: Iterable[str], commands: Sequence[str] = ()) -> list[CheckResult]:
-        """Installs the touched packages' dependencies and runs their checks, or `commands` in their place."""
+    def prepare(
+        self, changed_paths: Iterable[str], commands: Sequence[str] = (), seconds: float = inf
+    ) -> list[CheckResult]:
+        """Installs the touched packages' dependencies and runs their checks, or `commands`, for `seconds` at most."""
+        self._deadline = time.monotonic() + seconds
         self._changed = [path for path in map(Path, changed_paths) if not path.is_absolute() and ".." not in path.parts]
         results = []
         for package in self._packages("head", commands):
@@ -54,7 +61,7 @@ class Workbench:
         with self._copy(at) as copy:
             if not copy:
                 return Outcome(command=command, stopped="cancelled")
-            tree, (_, installs, programs, imports), _ = copy
+            tree, (packages, installs, programs, imports), _ = copy
             try:
                 if "\0" in command or len(command.encode()) > LONGEST_COMMAND:
                     raise ValueError("the command is too long, or holds a NUL character")
@@ -67,6 +74,7 @@ class Workbench:
                 outcome = self._jail.run(command, at, tree.root, timeout, readable=installs, path=path, env=env)
             finally:
                 tree.reset()
+            outcome.equipped = not any(package.problem for package in packages)
             return outcome
 
     def close(self) -> None:
@@ -100,30 +108,38 @@ class Workbench:
         return [Package(".", {each: each for each in commands}, problem=problem)] if commands else packages
 
     def _check(self, package: Package, name: str, commands: Sequence[str]) -> tuple[CheckState, str]:
-        passed, obstacle, output = self._attempt(package, name, "head")
-        if passed or obstacle:
-            return ("passed", output) if passed else ("not-run", f"{obstacle}\n{output}".strip())
+        head, obstacle = self._attempt(package, name, "head")
+        output = tail(head)
+        if head.exit_code == 0 or obstacle:
+            return ("passed", output) if head.exit_code == 0 else ("not-run", f"{obstacle}\n{output}".strip())
         for earlier in self._packages("base", commands):
             if earlier.folder == package.folder and (name in earlier.checks or earlier.problem):
-                passed, obstacle, _ = self._attempt(earlier, name, "base")
+                base, obstacle = self._attempt(earlier, name, "base")
+                if base.exit_code == 0:
+                    return "new-failure", output
                 if obstacle:
                     return "not-run", f"it fails, and cannot be compared with the base, where {obstacle}\n{output}"
-                return "new-failure" if passed else "already-failing", output
+                if new := new_failures(head.output, base.output):
+                    return "new-failure", "\n".join(
+                        [output, "\nIt fails at the base too, but these are new:", *new[:10]]
+                    )
+                return "already-failing", output
         return ("not-run", "the review was cancelled") if self._jail.stopping() else ("new-failure", output)
 
-    def _attempt(self, package: Package, name: str, at: Commit) -> tuple[bool, str, str]:
-        """Whether a check passed; why its failure would say nothing about the code; and the output's tail."""
-        if package.problem:
-            return False, package.problem, ""
+    def _attempt(self, package: Package, name: str, at: Commit) -> tuple[Outcome, str]:
+        """How a check ended, and why its failure would say nothing about the code."""
+        seconds = min(self._jail.limits.check_seconds, self._deadline - time.monotonic())
+        if package.problem or seconds <= 0:
+            return Outcome(command=""), package.problem or "the time for checks was spent"
         command = f"cd {shlex.quote(f'./{package.folder}')} || exit\n{package.checks[name]}"
-        outcome = self.run(command, at, timeout=self._jail.limits.check_seconds)
+        outcome = self.run(command, at, timeout=seconds)
         obstacles = {
             "it did not finish": outcome.stopped,
             "a program that it needs is not installed": outcome.exit_code == NOT_FOUND,
             "it found no tests": name == "pytest" and outcome.exit_code == PYTEST_FOUND_NO_TESTS,
             "the sandbox refused something that it needs": outcome.blocked,
         }
-        return outcome.exit_code == 0, next((text for text, met in obstacles.items() if met), ""), tail(outcome)
+        return outcome, next((text for text, met in obstacles.items() if met), "")
 
 
 def open_workbench(

@@ -1,0 +1,88 @@
+"""Reads a repro's output: did it show the claimed failure, or did something else go wrong?"""
+
+import re
+import shlex
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from reviewer.change.diff import Side
+from reviewer.runs.findings import Repro
+from reviewer.sandbox import Outcome
+from reviewer.sandbox.outputs import steady
+from reviewer.subject import Subject
+
+_NO_MODULE = r"(?:No module named|Cannot find (?:module|package)|Failed to resolve import) ['\"]?([\w@./-]+)"
+_NO_PROGRAM = re.compile(r"(?:^|\s)([\w.+-]+): (?:command )?not found$", re.MULTILINE)
+_NO_CODE = re.compile(
+    rf"{_NO_MODULE}|\b(\w+)(?:\)?' is not defined|\)? is not (?:defined|a function|a constructor)|\(\) takes \w+ )"
+    r"|(?:cannot import name|(?<!'NoneType' object )has no attribute|unexpected keyword argument|fixture|export named"
+    r"|Named export|can't open file|No such file or directory:|undefined:) '?([\w@./-]+)|(?:^|\s)(\S+): No such file"
+)
+_UNPARSED = re.compile(r"\b(?:Syntax|Indentation)Error\b")
+_NOTHING_RAN = re.compile(r"^[= ]*\d+ skipped\b|^[#\u2139] pass 0$|^ *0 passing\b|^Ran 0 tests", re.MULTILINE)
+
+
+class Symptoms:
+    def __init__(self, outcome: Outcome, at: Side, repro: Repro, subject: Subject) -> None:
+        self.outcome = outcome
+        self._at, self._subject, self._expect = at, subject, repro.expect.strip()
+        # Tracebacks quote the repro's source, message and all, whatever went wrong.
+        quoted = [line for line in _source(repro) if self._expect in line and re.search("['\"`(]", line)]
+        lines = [line for line in outcome.output.splitlines() if not any(source in line for source in quoted)]
+        self._said = "\n".join(lines)
+        self.printed = self._expect in self._said
+        self.manner = outcome.exit_code, {steady(line) for line in lines if self._expect.partition("\n")[0] in line}
+        self.absent = {"".join(names) for line in lines for names in _NO_CODE.findall(line[:500])}
+        self.obstacle = self._stopped() or self._missing() or self._idle()
+        self.passed = outcome.exit_code == 0 and not self.obstacle
+
+    @property
+    def broken(self) -> bool:
+        """It stumbled on code that isn't there or doesn't parse, and that is not the claimed failure."""
+        return bool(_UNPARSED.search(self._said)) or any(name not in self._expect for name in self.absent)
+
+    def lacks_new_code(self, head: "Symptoms", path: str) -> bool:
+        """Whether this run at the base failed for want of something that the change adds."""
+        if self.outcome.exit_code == 0 or self._stopped():
+            return False
+        files, absent = self._subject.change.files, self.absent - head.absent
+        new_paths = [file.path for file in files if file.path not in self._subject.repository.paths("base")]
+        if self.obstacle:  # a new file may bring a dependency with it
+            return bool(absent) and self._subject.change.by_path()[path].status == "added"
+        added = (line for file in files for line in file.patch.splitlines() if line.startswith("+"))
+        words = set(re.findall(r"\w+", "\n".join([*new_paths, *added])))
+        return any(_last_word(name) in words for name in absent)
+
+    def _stopped(self) -> str | None:
+        if stopped := self.outcome.stopped:
+            endings = {"timeout": "timed out", "cancelled": "was cancelled"}
+            return endings.get(stopped, f"hit the sandbox's limit on {stopped}")
+        return "was blocked by the sandbox" if self.outcome.blocked else None
+
+    def _missing(self) -> str | None:
+        modules = [name for name in re.findall(_NO_MODULE, self._said) if not self._is_own(name)]
+        missing = modules or _NO_PROGRAM.findall(self._said)
+        return f"needs `{missing[0][:80]}`, which is not installed" if missing else None
+
+    def _idle(self) -> str | None:
+        return "ran no test" if self.outcome.exit_code == 0 and _NOTHING_RAN.search(self._said) else None
+
+    def _is_own(self, module: str) -> bool:
+        """A path into the repository, or a module that only the other commit has; else it is a dependency."""
+        here, there = (
+            self._subject.repository.paths(at) for at in (self._at, "base" if self._at == "head" else "head")
+        )
+        top, *inner = re.split(r"[./]", module)
+        paths = there if inner else (path for path in there if path not in here)
+        return not top or any(top in PurePosixPath(path).with_suffix("").parts for path in paths)
+
+
+def _source(repro: Repro) -> list[str]:
+    texts = [repro.command, *(file.content for file in repro.files)]
+    with suppress(ValueError):  # unbalanced quotes
+        texts += shlex.split(repro.command)
+    return [line.strip() for text in texts for line in text.splitlines()]
+
+
+def _last_word(name: str) -> str:
+    return re.split(r"\W+", re.sub(r"\.(?:py|sh|[cm]?[jt]sx?|json)$", "", name))[-1]

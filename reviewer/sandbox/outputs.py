@@ -1,0 +1,29 @@
+"""Compares what a command printed at two commits."""
+
+import re
+from collections import Counter
+
+_VARYING = re.compile(
+    r"0x[0-9a-f]+|\(?\b\d+(?:\.\d+)? ?m?s\b\)?"  # addresses and durations
+    r"|\S*/(?:head|base)-tmp\b\S*|(?:^|:|\bline )\d+(?::\d+)?|\(\d+,\d+\)"  # temporary files and positions
+)
+_FAILURE = re.compile(
+    r"^(?:FAILED|ERROR) (\S+\.py\S*)|^(?:FAIL|ERROR): (\w+ \(.+)"  # pytest; unittest
+    r"|^(?:not ok \d+ -|[●✖✕\u00d7]|\d+\)|FAIL|--- FAIL:) +(?!\d+ problem|Console$)(.+)"  # other test runners
+    r"|^(\S+[:(]\d+\S* (?:- )?(?:error|[A-Z]+\d+)\b.*|(?:\d+:\d+ +error|[A-Z]+\d{3,}) .+)"  # type checkers and linters
+)
+
+
+def steady(line: str) -> str:
+    """A line without what differs between two runs that fail in the same way."""
+    return " ".join(_VARYING.sub("", line.strip()).split())
+
+
+def new_failures(head: str, base: str) -> list[str]:
+    """The failing tests and the diagnostics that a check names at the head but not at the base."""
+    return list(_failures(head) - _failures(base))
+
+
+def _failures(output: str) -> Counter[str]:
+    matches = (_FAILURE.match(line.strip()[:500]) for line in output.splitlines())
+    return Counter(steady("".join(match.groups(""))) for match in matches if match)
