@@ -1,0 +1,209 @@
+"""`benchmark`: reviews labelled cases, and scores the reviews."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import get_args
+
+from reviewer.cli.options import MODEL_FLAGS, add_json, add_settings, choices_from, print_json, remark
+from reviewer.errors import UsageError, suggest
+from reviewer.evaluation import suites
+from reviewer.evaluation.cases import Case, Suite, SuiteName
+from reviewer.evaluation.history import history, pin
+from reviewer.evaluation.results import Results, compare, outcome, sum_up
+from reviewer.evaluation.runner import POLICY, SHAPING, Runner, describe_reviewer
+from reviewer.evaluation.store import MANIFEST, REPORT, RESULTS, Manifest, find_saved, new_folder, read_json
+from reviewer.evaluation.tables import Section, markdown, print_tables, sections, tools_section
+from reviewer.exits import FAILED, TRIPPED
+from reviewer.runs.store import write_atomically
+from reviewer.settings import Choices, Settings, from_values, public_name
+from reviewer.text import clip, one_line
+
+COMMITS = 200
+_FIXED_BY_A_SAVED_ONE = ("suite", "source", "commits", "case", "runs")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--suite", choices=get_args(SuiteName), help="The cases to run; by default, seeded.")
+    add("--source", metavar="FOLDER", type=Path, help="The repository for history, or the set's folder for martian.")
+    add("--commits", metavar="N", type=_positive, help=f"How far back history looks for fixes; by default, {COMMITS}.")
+    add("--case", metavar="NAME", action="append", help="Run only this case. Repeat it, or write a,b.")
+    add("--runs", metavar="N", type=_positive, help="Review each case this many times.")
+    add("--cache", metavar="FOLDER", type=Path, help="Where downloaded releases are kept; by default, in the home.")
+    add("--compare", metavar="SAVED", help="Compare case by case with a saved benchmark: its folder, or `last`.")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--list", action="store_true", help="List the suite's cases, and review none.")
+    instead("--resume", metavar="SAVED", nargs="?", const="last", help="Run what a saved benchmark didn't finish.")
+    instead(
+        "--rescore", metavar="SAVED", nargs="?", const="last", help="Grade saved runs again, with no reviewer call."
+    )
+    instead("--evaluations", metavar="FILE", type=Path, help="Score the tools in one of Martian's evaluations files.")
+    add_json(parser)
+    add("--markdown", action="store_true", help="Print markdown instead of tables.")
+    budget = ("max_cost", "concurrency", "timeout_minutes")
+    add_settings(parser, dict.fromkeys((*MODEL_FLAGS, "judge_model", "specialists", *SHAPING, *budget)))
+    parser.epilog = "--max-cost and --concurrency bound the whole benchmark, the judge included."
+
+
+def main(arguments: Namespace) -> int:
+    if arguments.evaluations:
+        return _score_evaluations(arguments)
+    choices = choices_from(arguments)
+    home, name = choices.settings().home, arguments.resume or arguments.rescore
+    saved = find_saved(name, home) if name else None
+    manifest = _saved_manifest(saved, arguments) if saved else None
+    if (manifest.suite if manifest else arguments.suite) == "releases":
+        choices |= from_values("--suite releases", model="none")
+    manifest = _with_reviewer(manifest or _new_manifest(arguments), choices, arguments)
+    earlier = _earlier_results(arguments.compare, manifest, home) if arguments.compare else None
+    with ExitStack() as stack:
+        suite = _load(manifest, choices.settings(), arguments.cache or home / "releases", stack)
+        cases = _chosen(suite, manifest.cases)
+        if arguments.list:
+            return _list(cases, arguments)
+        results = _run(manifest, suite, cases, choices, saved, rescore=bool(arguments.rescore))
+    results.comparison = compare(earlier, results, suite) if earlier else None
+    _output(results, arguments)
+    return _exit_status(results)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f'"{text}" is not a whole number above 0')
+    return int(text)
+
+
+def _new_manifest(arguments: Namespace) -> Manifest:
+    suite = arguments.suite or "seeded"
+    if suite == "martian" and not arguments.source:
+        raise UsageError("--suite martian needs the folder that holds golden_comments. Name it with --source.")
+    if (arguments.source and suite not in ("history", "martian")) or (arguments.commits and suite != "history"):
+        raise UsageError("--source goes with --suite history or martian, and --commits with history. Name the suite.")
+    source = (arguments.source or Path()).resolve()
+    return Manifest(
+        suite=suite,
+        source=source,
+        tip=pin(source) if suite == "history" else "",
+        commits=arguments.commits or COMMITS,
+        cases=[name.strip() for names in arguments.case or () for name in names.split(",")],
+        runs=arguments.runs or 1,
+        reviewer={},
+    )
+
+
+def _saved_manifest(saved: Path, arguments: Namespace) -> Manifest:
+    if flag := next((name for name in _FIXED_BY_A_SAVED_ONE if getattr(arguments, name)), None):
+        raise UsageError(f"a saved benchmark keeps its own cases. Leave out --{flag}, or start a new one.")
+    return read_json(saved / MANIFEST, Manifest, "a saved benchmark's manifest")
+
+
+def _with_reviewer(manifest: Manifest, choices: Choices, arguments: Namespace) -> Manifest:
+    """One benchmark measures one reviewer. Only what consolidation decides may change afterwards."""
+    now = describe_reviewer(choices.settings())
+    if arguments.rescore:
+        now = manifest.reviewer | {key: now[key] for key in (public_name(name) for name in POLICY if name in arguments)}
+    elif name := next((name for name, then in manifest.reviewer.items() if now.get(name) != then), None):
+        raise UsageError(
+            f"that benchmark ran with {name} {manifest.reviewer[name]}, which is now {now.get(name)}. "
+            "Give the same model, key and options as before, or start a new one."
+        )
+    return manifest.model_copy(update={"reviewer": now})
+
+
+def _earlier_results(name: str, manifest: Manifest, home: Path) -> Results:
+    saved = find_saved(name, home)
+    earlier = read_json(saved if saved.is_file() else saved / RESULTS, Results, "the results of a benchmark that ended")
+    if earlier.suite != manifest.suite:
+        raise UsageError(f"{saved} ran the {earlier.suite} suite. Compare with a benchmark of {manifest.suite}.")
+    return earlier
+
+
+def _load(manifest: Manifest, settings: Settings, cache: Path, stack: ExitStack) -> Suite:
+    match manifest.suite:
+        case "seeded":
+            return suites.seeded()
+        case "regressions":
+            return suites.regressions(cache)
+        case "releases":
+            return suites.releases(cache)
+        case "history":
+            return history(manifest.source, manifest.tip, manifest.commits, stack)
+        case "martian":
+            from reviewer.evaluation.martian import martian
+
+            return martian(manifest.source, settings)
+
+
+def _chosen(suite: Suite, names: list[str]) -> list[Case]:
+    known = [case.name for case in suite.cases]
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f'the suite has no case named "{unknown[0]}". {suggest(unknown[0], known)}')
+    return [case for case in suite.cases if not names or case.name in names]
+
+
+def _list(cases: list[Case], arguments: Namespace) -> int:
+    labels = {case.name: [defect.category for defect in case.defects if defect.required] for case in cases}
+    if arguments.json:
+        print_json({"cases": [{"name": name, "defects": defects} for name, defects in labels.items()]})
+    else:
+        rows = [(name, "; ".join(defects) or "clean") for name, defects in labels.items()]
+        _print([Section("Cases", ("case", "defects"), rows)], [], arguments)
+    return 0
+
+
+def _run(
+    manifest: Manifest, suite: Suite, cases: list[Case], choices: Choices, saved: Path | None, *, rescore: bool
+) -> Results:
+    """A rescore goes into a folder of its own, so that it can be compared with the one that it came from."""
+    runner = Runner(choices, rescoring=saved if rescore else None)
+    if manifest.suite == "martian" and not runner.judge and not rescore:
+        raise UsageError("Martian's comments have no lines, so only a judge can match them. Set a model and its key.")
+    folder = saved if saved and not rescore else new_folder(choices.settings().home, manifest)
+    work, graded = [(case, attempt) for attempt in range(1, manifest.runs + 1) for case in cases], []
+    remark(f"Saving to {folder}. If it is stopped, `benchmark --resume` goes on from there.")
+    with closing(runner.run(work, folder)) as ended:
+        for done in ended:
+            graded.append(done)
+            why = f": {clip(one_line(done.reason), 300)}" if done.reason else ""
+            remark(f"[{len(graded)}/{len(work)}] {done.name}: {outcome(done)}{why}")
+    return sum_up(manifest, suite, graded, folder)
+
+
+def _output(results: Results, arguments: Namespace) -> None:
+    try:
+        write_atomically(results.folder / RESULTS, results.model_dump_json(indent=1))
+        write_atomically(results.folder / REPORT, markdown(sections(results), results.notes))
+    finally:
+        if arguments.json:
+            print_json(results.model_dump(mode="json"))
+            remark("\n".join(results.notes))
+        else:
+            _print(sections(results), results.notes, arguments)
+
+
+def _print(parts: list[Section], notes: list[str], arguments: Namespace) -> None:
+    if arguments.markdown:
+        print(markdown(parts, notes), end="")
+    else:
+        print_tables(parts, notes)
+
+
+def _score_evaluations(arguments: Namespace) -> int:
+    from reviewer.evaluation.martian import published_scores
+
+    tools = published_scores(arguments.evaluations)
+    if arguments.json:
+        print_json({"tools": {tool: {name: s.model_dump() for name, s in row.items()} for tool, row in tools.items()}})
+    else:
+        _print([tools_section(tools)], [], arguments)
+    return 0
+
+
+def _exit_status(results: Results) -> int:
+    """A low score is a measurement, not a failure. Only `releases` is a check."""
+    if results.suite != "releases":
+        return FAILED if all(case.status == "failed" for case in results.cases) else 0
+    if results.scores["unmatched"].count:
+        return TRIPPED
+    return 0 if all(case.finished for case in results.cases) else FAILED

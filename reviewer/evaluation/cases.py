@@ -1,0 +1,58 @@
+"""A case: a change to review, and the labels that the reviewer never sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from reviewer.change.diff import Side
+from reviewer.runs.findings import Finding
+from reviewer.runs.run import Verdict
+from reviewer.subject import Capture
+
+SuiteName = Literal["seeded", "regressions", "history", "martian", "releases"]
+
+
+class Location(BaseModel):
+    path: str
+    start: int
+    end: int  # inclusive
+    side: Side = "head"
+
+
+class Defect(BaseModel):
+    category: str  # a short name, for reports
+    description: str  # for the judge
+    locations: list[Location] | None = None  # None in a set whose labels have no lines
+    required: bool = True  # false for a true finding that the case doesn't ask for
+
+    def covers(self, finding: Finding) -> bool:
+        return self.locations is None or any(
+            (place.path, place.side) == (finding.path, finding.side) and place.start <= finding.line <= place.end
+            for place in self.locations
+        )
+
+
+class Expectation(BaseModel):
+    """What a routing fixture must lead to."""
+
+    areas: list[str]
+    people: list[str]
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    capture: Capture
+    defects: Sequence[Defect] = ()
+    expect: Expectation | None = None
+    true_titles: Sequence[str] = ()  # findings of the embedded checks that are known to be true
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: Sequence[Case]
+    note: str  # where its labels come from
+    exhaustive: bool = True  # whether a finding that matches no label counts as false

@@ -1,0 +1,164 @@
+"""A backtest: the commits of a repository that were later reverted or fixed, each as it was when it was made."""
+
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewer.change.checkout import Checkout, Mirror, find_checkout
+from reviewer.change.git import Git, GitError, decode_path
+from reviewer.change.git_repository import GitRepository
+from reviewer.change.model import Change, ChangedFile
+from reviewer.change.skips import is_prose, is_test
+from reviewer.errors import UsageError
+from reviewer.evaluation.cases import Case, Defect, Location, Suite
+from reviewer.subject import Subject
+from reviewer.text import clip, plural
+
+LARGEST_FIX = 200  # changed lines; a larger commit does more than fix a bug, and would blame innocent lines
+_FIX = re.compile(r"\b((bug|hot)?fix(e[sd])?|corrects?|corrected|repair(s|ed)?|mends?)\b(?!-|`)", re.IGNORECASE)
+_COSMETIC = re.compile(r"\b(typos?|spelling|lint(er|ing)?|formatting|whitespace|docs?|docstrings?)\b", re.IGNORECASE)
+_REVERT = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.MULTILINE)
+_NOT_CODE = re.compile(r"\s*($|#(\s|$)|//|/\*|\*(\s|/|$)|[][(){};,]+\s*$)")
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) \d+.*?^filename ([^\n]*)$", re.MULTILINE | re.DOTALL)
+NOTE = (
+    "The labels are inferred from reverts, and by blaming the lines that a fix changed. Some name an innocent "
+    "commit, and bugs that nobody fixed have none, so an unmatched finding is not false."
+)
+
+
+class Commit(NamedTuple):
+    name: str
+    parent: str
+    title: str
+    body: str
+
+
+def pin(folder: Path) -> str:
+    """The commit to look back from."""
+    if tip := _checkout(folder).commit("HEAD"):
+        return tip
+    raise UsageError(f"{folder} has no commit yet. Name another repository with --source.")
+
+
+def history(folder: Path, tip: str, depth: int, stack: ExitStack) -> Suite:
+    checkout = _checkout(folder)
+    git = Mirror(checkout, stack).git
+    with suppress(FileNotFoundError):  # where a shallow clone's history ends
+        shutil.copy(checkout.git_path("shallow"), git.folder)
+    defects: dict[Commit, list[Defect]] = defaultdict(list)
+    try:
+        for later in _log(git, f"--max-count={depth}", tip):
+            for culprit, defect in _reverted(git, later) if _REVERT.search(later.body) else _fixed(git, later):
+                defects[culprit].append(defect)
+    except GitError as error:
+        raise GitError(f"the history could not be read; use a clone made with no --filter. {error}") from error
+    if not defects:
+        raise UsageError(
+            f"no revert or fix in the last {plural(depth, 'commit')} of {folder} leads to an earlier commit. "
+            "Raise --commits, or fetch more history if the clone is shallow."
+        )
+    capture = partial(_capture, git, checkout.name)
+    cases = [Case(commit.name[:10], partial(capture, commit), labels) for commit, labels in defects.items()]
+    return Suite(cases, NOTE, exhaustive=False)
+
+
+def _checkout(folder: Path) -> Checkout:
+    with suppress(FileNotFoundError, NotADirectoryError), chdir(folder):
+        if checkout := find_checkout():
+            return checkout
+    raise UsageError(f"{folder} is not a git repository. Go to one, or name one with --source.")
+
+
+def _log(git: Git, *which: str) -> Iterator[Commit]:
+    """Leaves out merges, and first commits, which have nothing to be compared with."""
+    rows = git.run("log", "-z", "--ignore-missing", "--no-merges", "--format=%H%n%P%n%s%n%b", *which)
+    commits = (Commit(*row.split("\n", 3)) for row in rows.decode(errors="replace").split("\0") if row)
+    return (commit for commit in commits if commit.parent)
+
+
+def _open(git: Git, commit: Commit) -> GitRepository:
+    return GitRepository(git, {"base": commit.parent, "trusted": commit.parent, "head": commit.name})
+
+
+def _files(git: Git, commit: Commit) -> list[ChangedFile]:
+    with _open(git, commit) as repository:
+        return [file for file in repository.changed_files() if not is_prose(file.path)]
+
+
+def _capture(git: Git, name: str, commit: Commit, stack: ExitStack) -> Subject:
+    repository = stack.enter_context(_open(git, commit))
+    change = Change(
+        repository=name,
+        kind="range",
+        title=commit.title,
+        body=commit.body,
+        base=commit.parent,
+        head=commit.name,
+        files=repository.changed_files(),
+    )
+    return Subject(change, repository, asked_for=True)
+
+
+def _reverted(git: Git, revert: Commit) -> Iterator[tuple[Commit, Defect]]:
+    """A revert doesn't say which line was wrong, so every changed line is a location."""
+    for culprit in _log(git, "--no-walk", *_REVERT.findall(revert.body)):
+        places = [
+            Location(path=file.path, start=line, end=line, side=side)
+            for file in _files(git, culprit)
+            for side in ("head", "base")
+            for line in file.changed_lines(side)
+        ]
+        if places and not _REVERT.search(culprit.body):
+            description = f"The change was later reverted, with this message:\n{revert.title}\n{revert.body}"
+            yield culprit, Defect(category=f"reverted by {revert.name[:10]}", description=description, locations=places)
+
+
+def _fixed(git: Git, fix: Commit) -> Iterator[tuple[Commit, Defect]]:
+    if not _FIX.search(fix.title) or _COSMETIC.search(fix.title):
+        return
+    files = _files(git, fix)
+    files = [file for file in files if not is_test(file.path)] or files
+    if sum(len(file.added) + len(file.deleted) for file in files) > LARGEST_FIX:
+        return
+    suspects = {file.base_path: _replaced(file) for file in files}
+    if not any(suspects.values()):
+        suspects = {file.base_path: _beside_additions(file) for file in files}
+    places: dict[str, list[Location]] = defaultdict(list)
+    for path, lines in suspects.items():
+        for name, place in _blame(git, fix.parent, path, lines):
+            places[name].append(place)
+    patches = "".join(f"{file.path}\n{file.patch}" for file in files)
+    description = f"A later commit fixed it. Its message and diff:\n{fix.title}\n{clip(fix.body, 1500)}\n{patches}"
+    category = f"fixed by {fix.name[:10]}: {clip(fix.title, 50)}"
+    for culprit in _log(git, "--no-walk", *places) if places else ():
+        yield culprit, Defect(category=category, description=description, locations=places[culprit.name])
+
+
+def _replaced(file: ChangedFile) -> set[int]:
+    lines = (line for hunk in file.hunks() for line in hunk.lines)
+    return {line.base for line in lines if line.sign == "-" and line.base and not _NOT_CODE.match(line.text)}
+
+
+def _beside_additions(file: ChangedFile) -> set[int]:
+    """A fix that only adds code, such as a guard, points at the lines on either side of it."""
+    found = set()
+    for hunk in file.hunks():
+        code = [line for line in hunk.lines if not _NOT_CODE.match(line.text)]
+        for at, line in enumerate(code):
+            if line.base and any(other.sign == "+" for other in code[max(at - 1, 0) : at + 2]):
+                found.add(line.base)
+    return found
+
+
+def _blame(git: Git, commit: str, path: str, lines: set[int]) -> Iterator[tuple[str, Location]]:
+    """The commit that wrote each line, with the path and the number that the line had then."""
+    if lines:
+        ranges = (f"-L{line},{line}" for line in sorted(lines))
+        output = git.run("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w", *ranges, commit, "--", path)
+        for name, line, then in _BLAMED.findall(output):
+            yield name.decode(), Location(path=decode_path(then), start=int(line), end=int(line))

@@ -1,0 +1,73 @@
+"""A benchmark on disk, in `HOME/benchmarks/NAME/`: what was asked, each case's run and rulings, and the results."""
+
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from reviewer.errors import UsageError
+from reviewer.evaluation.cases import SuiteName
+from reviewer.runs.run import Run
+from reviewer.runs.store import prepare_home, write_atomically
+from reviewer.runs.trace import Usage, now
+
+T = TypeVar("T")
+MANIFEST, RESULTS, REPORT = "benchmark.json", "results.json", "report.md"
+
+
+class Manifest(BaseModel):
+    """All that it takes to find the same cases again, and to tell whether the same reviewer is reading them."""
+
+    suite: SuiteName
+    source: Path
+    tip: str  # the commit that `history` looks back from
+    commits: int
+    cases: list[str]  # empty for all
+    runs: int
+    reviewer: dict[str, str]
+
+
+class Ruling(BaseModel):
+    holds: bool | None  # None when the judge abstained
+    reason: str
+
+
+class Trial(BaseModel):
+    """One review of one case, and what the judge said of it."""
+
+    run: Run
+    judge: str | None = None
+    judge_usage: Usage = Usage()
+    rulings: dict[str, Ruling] = {}  # by a hash of the question
+
+
+def read_json(file: Path, shape: type[T], what: str) -> T:
+    try:
+        return TypeAdapter(shape).validate_json(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"could not read {file}: {error.strerror}. It should be {what}.") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the top level"
+        raise UsageError(f"{file} is not {what} ({where}: {problem['msg']}). Replace or remove it.") from error
+
+
+def new_folder(home: Path, manifest: Manifest) -> Path:
+    folder = home / "benchmarks" / f"{now():%Y%m%dT%H%M%S.%f}-{manifest.suite}"
+    prepare_home(home)
+    write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=1))
+    return folder
+
+
+def find_saved(name: str, home: Path) -> Path:
+    """A path, the name of a folder in the home, or `last`."""
+    if name != "last":
+        return Path(name) if Path(name).exists() else home / "benchmarks" / name
+    if saved := sorted(home.glob(f"benchmarks/*/{MANIFEST}")):
+        return saved[-1].parent
+    raise UsageError(f"there is no saved benchmark in {home}. Run `code-review-agent benchmark` first.")
+
+
+def trial_file(folder: Path, case: str, attempt: int) -> Path:
+    return folder / "cases" / f"{quote(case, safe='')}.{attempt}.json"
