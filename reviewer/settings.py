@@ -181,6 +181,16 @@ def public_name(name: str) -> str:
     return name.replace("_", "-")
 
 
+def project_root() -> Path:
+    """The top of the work tree, as a path from here; this folder when it is in none."""
+    tops = (Path(*[".."] * depth) for depth in range(len(Path.cwd().parts)))
+    return next((top for top in tops if (top / ".git").is_file() or (top / ".git" / "HEAD").is_file()), Path())
+
+
+def default_home() -> Path:
+    return project_root() / str(Settings.model_fields["home"].default)
+
+
 def places_of(name: str) -> list[str]:
     option = OPTIONS[name]
     flag = f"--{public_name(name)} {option.value}".strip()

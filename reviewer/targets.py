@@ -1,27 +1,55 @@
 """Tells what kind of change a target names, and how to capture it."""
 
+import os
+import sys
+from functools import partial
 from pathlib import Path
 
 from reviewer.change.fixtures import fixture_capture
+from reviewer.change.local import RANGE, capture_local, capture_range
+from reviewer.change.model import MAX_DIFF_BYTES
+from reviewer.change.patch import capture_patch
 from reviewer.errors import UsageError
 from reviewer.github.address import parse_pull
 from reviewer.settings import Settings
 from reviewer.subject import Capture
 from reviewer.text import decode_saved
 
+_TARGETS = (
+    "Give a pull request (owner/repo#7 or its URL), a range (main...HEAD), a patch file or -, or fixture:NAME; "
+    "or nothing, for the local changes."
+)
+
 
 def capture_for(target: str | None, settings: Settings) -> Capture:
-    if target and target.startswith("fixture:"):
+    if not target:
+        return partial(capture_local, settings.home)
+    if target.startswith("fixture:"):
         return fixture_capture(target.removeprefix("fixture:"))
-    if target and (address := parse_pull(target)):
+    if address := parse_pull(target):
         from reviewer.github.capture import pull_capture
         from reviewer.github.client import GitHub
 
         return pull_capture(GitHub.from_environment(settings), address, settings)
-    raise UsageError(
-        f'"{target}" is not a target. Give a pull request (owner/repo#7 or its URL), a range (main...HEAD), '
-        "a patch file or -, or fixture:NAME; or nothing, for the local changes."
-    )
+    if target == "-" or (os.path.lexists(target) and target != ".."):
+        name = "standard input" if target == "-" else target
+        return partial(capture_patch, _read_patch(target), name)
+    if RANGE.fullmatch(target) and not target.endswith((".diff", ".patch")):
+        return partial(capture_range, target, settings.home)
+    raise UsageError(f'"{target}" is not a target, and no file has that name. {_TARGETS}')
+
+
+def _read_patch(target: str) -> bytes:
+    if target == "-" and (not sys.stdin or sys.stdin.isatty()):
+        raise UsageError("`-` reads a patch from a pipe, as in: git diff | code-review-agent review -")
+    try:
+        with sys.stdin.buffer if target == "-" else Path(target).open("rb") as stream:
+            data = stream.read(MAX_DIFF_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"could not read {target} as a patch: {error.strerror}. {_TARGETS}") from error
+    if len(data) > MAX_DIFF_BYTES:
+        raise UsageError(f"the patch is over {MAX_DIFF_BYTES // 10**6} MB. Split it into smaller changes.")
+    return data
 
 
 def read_intent(value: str) -> str:

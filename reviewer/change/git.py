@@ -27,12 +27,12 @@ class Git:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def create(cls, folder: Path) -> Self:
+    def create(cls, folder: Path, object_format: str = "sha1") -> Self:
         """A private bare repository. With no work tree, no change's `.gitattributes` has a say in it."""
         folder.mkdir(parents=True, exist_ok=True)
         isolation = {"GIT_DIR": str(folder), "GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""}
         git = cls(folder, {**NEUTRAL, **isolation, "XDG_CONFIG_HOME": str(folder)})
-        git.run("init", "--quiet", "--bare", "--template=")
+        git.run("init", "--quiet", "--bare", "--template=", env={"GIT_DEFAULT_HASH": object_format})
         return git
 
     def start(

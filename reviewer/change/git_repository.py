@@ -14,7 +14,7 @@ from reviewer.change.repository import Match, Repository, Revision
 from reviewer.errors import ReviewError
 
 _STATUSES: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
-_SPECIAL_MODES = {"120000": "symbolic link", "160000": "submodule"}
+SPECIAL_MODES = {"120000": "symbolic link", "160000": "submodule"}
 _RAW_RECORD = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]*)|([A-Z])\d*)\0([^\0]*)\0")
 _GREP_RECORD = re.compile(rb"[0-9a-f]+:([^\0]*)\0(\d+)\0([^\n]*)\n")
 
@@ -126,7 +126,7 @@ class GitRepository(Repository):
         header, mark, hunks = section.partition(b"\n@@ ")
         patch = (mark[1:] + hunks).decode(errors="replace").removesuffix("\n") + "\n" if mark else ""
         file = ChangedFile.from_patch(entry.path, patch, status, entry.old_path)
-        if special := _SPECIAL_MODES.get(entry.modes[status != "deleted"]):
+        if special := SPECIAL_MODES.get(entry.modes[status != "deleted"]):
             return file.skip(special)
         if b"\nBinary files " in header:
             return file.skip("binary") if self._is_binary(entry) else file.skip(TOO_LARGE, unread=True)

@@ -1,0 +1,121 @@
+"""Captures a patch: over the whole tree where it fits this repository, else as the fragments that it shows."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from email import message_from_string, policy
+
+from reviewer.change.checkout import Mirror, find_checkout
+from reviewer.change.diff import Side
+from reviewer.change.git import GitError
+from reviewer.change.local import open_commits
+from reviewer.change.model import Change, ChangedFile
+from reviewer.change.patch_text import Section, parse_patch, patch_text
+from reviewer.change.repository import MemoryRepository
+from reviewer.change.series import net_files, oldest_first
+from reviewer.subject import Subject
+from reviewer.text import digest, one_line
+
+FRAGMENTS = "Only the lines that the patch shows were read. In a repository that it applies to, the whole tree is."
+_SIDES: tuple[Side, Side] = ("head", "base")
+
+
+def capture_patch(data: bytes, name: str, stack: ExitStack) -> Subject:
+    text = patch_text(data, name)
+    sections = oldest_first(parse_patch(text, name))
+    files = net_files(sections)
+    subject = _in_checkout(sections, files, stack)
+    if not subject:
+        patches = [(file.path, file.patch) for file in files]
+        change = Change(repository="local/patch", kind="patch", base="", head=digest(*patches), files=files)
+        subject = from_fragments(change)
+    if mail := _mail(text):
+        subject.change.title, subject.change.body = mail
+        subject.change.author = ""  # someone else's, for all we know
+    return subject
+
+
+def from_fragments(change: Change) -> Subject:
+    """Each file holds the lines that its hunks show, at their true numbers, with blank lines between."""
+    head, base = (
+        {file.path_at(side): _fragments(file, side) for file in change.files if file.patch and _exists(file, side)}
+        for side in _SIDES
+    )
+    return Subject(change, MemoryRepository({"head": head, "base": base}), notices=[FRAGMENTS] * bool(change.files))
+
+
+def _exists(file: ChangedFile, side: Side) -> bool:
+    return file.status != "deleted" if side == "head" else file.status != "added" or bool(file.old_path)
+
+
+def _fragments(file: ChangedFile, side: Side) -> str:
+    shown = {number: line.text for hunk in file.hunks() for line in hunk.lines if (number := getattr(line, side))}
+    return "".join(f"{shown.get(number, '')}\n" for number in range(1, max(shown, default=0) + 1))
+
+
+def _in_checkout(sections: Sequence[Section], files: Sequence[ChangedFile], stack: ExitStack) -> Subject | None:
+    patch = "".join(_for_git(section) for section in sections if _applicable(section)).encode(errors="replace")
+    with suppress(GitError):  # a patch needs no git, nor a repository that works
+        if patch and (checkout := find_checkout()):
+            mirror = Mirror(checkout, stack)
+            if commits := _fit(mirror, patch, only_adds=not any(file.deleted for file in files)):
+                base, head = commits
+                subject = open_commits(mirror, stack, "patch", base=base, head=head, trusted=base)
+                listed = subject.change.by_path()
+                subject.change.files += [f for f in files if f.path not in listed and (f.skipped or not f.patch)]
+                return subject
+    return None
+
+
+def _applicable(section: Section) -> bool:
+    return not section.skipped and bool(section.hunks or section.status != "modified")
+
+
+def _fit(mirror: Mirror, patch: bytes, *, only_adds: bool) -> tuple[str, str] | None:
+    """The commits before and after a patch that applies to HEAD, or is already in HEAD or the work tree."""
+    head = mirror.head()
+    mirror.complete(head)
+    # Lines can often be added a second time, so for such a patch "already applied" is the surer sign.
+    for reverse in (only_adds, not only_adds):
+        if other := _apply(mirror, patch, head, reverse=reverse):
+            return (other, head) if reverse else (head, other)
+    if not mirror.checkout.bare and (before := _apply(mirror, patch, work := mirror.snapshot(), reverse=True)):
+        return before, work
+    return None
+
+
+def _apply(mirror: Mirror, patch: bytes, commit: str, *, reverse: bool) -> str | None:
+    # Git can't check a hunk with no context, so it takes one only from a patch that has no context anywhere.
+    options = [*["--reverse"] * reverse, *["--unidiff-zero"] * (b"\n " not in patch)]
+    with suppress(GitError):
+        mirror.git.run("read-tree", commit)
+        mirror.git.run("apply", "--cached", "--whitespace=nowarn", *options, feed=patch)
+        return mirror.commit_tree(mirror.git.text("write-tree"))
+    return None
+
+
+def _for_git(section: Section) -> str:
+    source = section.old_path or section.path
+    old, new = _quoted(f"a/{source}"), _quoted(f"b/{section.path}")
+    lines = [f"diff --git {old} {new}"]
+    if section.old_path:
+        verb = "copy" if section.status == "added" else "rename"
+        lines += [f"{verb} from {_quoted(source)}", f"{verb} to {_quoted(section.path)}"]
+    elif section.status == "added":
+        old, lines = "/dev/null", [*lines, "new file mode 100644"]
+    elif section.status == "deleted":
+        new, lines = "/dev/null", [*lines, "deleted file mode 100644"]
+    return "\n".join([*lines, *[f"--- {old}", f"+++ {new}"] * bool(section.hunks), section.hunks])
+
+
+def _quoted(path: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in path.encode(errors="replace")) + '"'
+
+
+def _mail(text: str) -> tuple[str, str] | None:
+    """The subject and the message above a mailed patch."""
+    above = re.split(r"^(?:---|diff )", text.lstrip(), maxsplit=1, flags=re.MULTILINE)[0]
+    message = message_from_string(above, policy=policy.default)
+    if not message["Subject"]:
+        return None
+    return re.sub(r"^(\[[^\]]*\] ?)+", "", one_line(message["Subject"])), str(message.get_payload()).strip()
