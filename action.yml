@@ -1,0 +1,88 @@
+# Written by `make generate`, from reviewer/settings.py, reviewer/cli/ and scripts/generate.py. Edit those.
+name: Code Review Agent
+description: Reviews a pull request, and comments only on failures that the change introduces.
+branding:
+  icon: check-circle
+  color: blue
+inputs:
+  model:
+    description: The model for every role, as provider:model; `none` runs the embedded checks alone. The default
+      is anthropic:claude-sonnet-5-5, or the like model of the provider whose key is set.
+  planner-model:
+    description: The model that plans, if not `model`.
+  reviewer-model:
+    description: The model that proposes findings, if not `model`.
+  verifier-model:
+    description: The model that verifies findings, if not `model`.
+  api-key:
+    description: The key for `model`, if not in its provider's usual variable.
+  api-base:
+    description: Another endpoint for the provider of `model`.
+  github-token:
+    description: The token that reads the pull request and posts the review.
+    default: ${{ github.token }}
+  post:
+    description: Post the review. The Action does unless told not to.
+    default: 'true'
+  limit:
+    description: 'The most findings to report. Default: 5. It overrides reviews/config.toml.'
+  include-medium:
+    description: 'Also report findings of medium confidence. Default: false. It overrides reviews/config.toml.'
+  specialists:
+    description: 'The specialists to run, or `all`. Default: correctness, security, tests, performance. It overrides
+      reviews/config.toml.'
+  quick:
+    description: 'Run only security and data-integrity, with no plan call. Default: false. It overrides reviews/config.toml.'
+  intent:
+    description: Check that the change does what this says. `true` takes a pull request's description and linked
+      issue.
+  only:
+    description: Review only the files that match. It overrides reviews/config.toml.
+  exclude:
+    description: Skip the files that match. It overrides reviews/config.toml.
+  drafts:
+    description: 'Review draft pull requests too. Default: false.'
+  exec:
+    description: 'Run the project''s checks, and prove findings, in a sandbox. Default: false.'
+  subagents:
+    description: 'The most follow-up readers; 0 turns them off. Default: 2. It overrides reviews/config.toml.'
+  max-cost:
+    description: 'The most that one review may spend, in dollars. Default: 5.'
+  concurrency:
+    description: 'The most model calls at once. Default: 16.'
+  call-timeout:
+    description: 'How long one model call may take. Default: 300.'
+  context-window:
+    description: The model's window, where litellm doesn't know it.
+  verify-batch:
+    description: 'The most candidates that one verifier takes. Default: 10.'
+  language:
+    description: The language that findings are written in. It overrides reviews/config.toml.
+  timeout-minutes:
+    description: 'When to stop, and report what has been verified as `partial`. Default: 30.'
+  fail-on:
+    description: 'Exit with status 3 on: high, any, changes-requested or partial. Default: never.'
+  artifact-name:
+    description: The artifact's name. The default is unique to the job.
+  pull-request:
+    description: The pull request, for events that carry none.
+outputs:
+  status:
+    description: '`complete`, `partial`, `skipped`, `failed` or `cancelled`.'
+  verdict:
+    description: '`approve`, `request-changes` or `incomplete`. The review on GitHub is always a comment.'
+  findings:
+    description: The number of findings that this run reports.
+  review-url:
+    description: The posted review. Empty when nothing was posted.
+  run-file:
+    description: The saved run, relative to the workspace.
+  sarif-file:
+    description: The findings as SARIF 2.1.0, relative to the workspace.
+  artifact-id:
+    description: The uploaded artifact. Empty when there was no upload.
+  cost:
+    description: What the model calls cost, in dollars. Empty when the price is unknown.
+runs:
+  using: docker
+  image: Dockerfile
