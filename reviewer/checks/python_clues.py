@@ -66,6 +66,8 @@ def _definitions(text: str) -> _Outline:
     body: tuple[str, ...] = ()  # how the lines of the function being passed over begin
     lines = iter(text.split("\n"))
     for line in lines:
+        if line.startswith(("if ", "with ", "for ")):
+            owner, body = "", ()
         if not line or line.startswith(body) or not (match := _STATEMENT.match(line)):
             continue
         indent, function, kind, targets = match.groups()

@@ -28,6 +28,7 @@ _PAIRS = (
     ReleasePair("pypi", "flask", "2.2.5", "2.3.0"),
     ReleasePair("pypi", "httpx", "0.27.2", "0.28.0"),
     ReleasePair("pypi", "jinja2", "2.11.3", "3.0.0"),
+    ReleasePair("pypi", "marshmallow", "3.26.1", "4.0.0", known=("`__all__` lists `pprint`, which does not exist",)),
     ReleasePair("pypi", "networkx", "3.2.1", "3.3"),
     ReleasePair("pypi", "packaging", "21.3", "22.0"),
     ReleasePair("pypi", "pip", "23.3.2", "24.0"),

@@ -57,6 +57,11 @@ def test_a_name_that_may_still_be_there_is_not_reported(edit, new, user):
     assert not edit(F, new, user, other=F)
 
 
+def test_a_name_defined_under_a_condition_counts(edit):
+    old = STORE + "if True:\n    LIMIT = 1\n"
+    assert [finding.line for finding in edit(old, STORE, "from .lib import LIMIT\n")] == [8]
+
+
 def test_many_users_make_one_finding(edit):
     [finding] = edit("LIMIT = 1\n", "CAP = 1\n", "from .lib import LIMIT\n", other="from . import lib\nlib.LIMIT\n")
     assert "app/user.py:1" in finding.failure
