@@ -1,5 +1,6 @@
 """Every option, once. Action inputs, flags, variables and `reviews/config.toml` all map onto this model."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from reviewer.runs.run import Run, Setting
 from reviewer.text import clip
 
 PREFIX = "CODE_REVIEW_AGENT_"
+EXEC_FORBIDDEN = f"{PREFIX}EXEC=off forbids running code"
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,10 @@ OPTIONS = {
 
 def public_name(name: str) -> str:
     return name.replace("_", "-")
+
+
+def exec_forbidden() -> bool:
+    return os.environ.get(f"{PREFIX}EXEC", "").strip().lower() in ("off", "false", "no", "0")
 
 
 def project_root() -> Path:

@@ -2,17 +2,19 @@
 
 import os
 import sys
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from reviewer.change.fixtures import fixture_capture
 from reviewer.change.local import RANGE, capture_local, capture_range
-from reviewer.change.model import MAX_DIFF_BYTES
-from reviewer.change.patch import capture_patch
-from reviewer.errors import UsageError
+from reviewer.change.model import MAX_DIFF_BYTES, Change
+from reviewer.change.patch import capture_patch, from_saved
+from reviewer.errors import ReviewError, UsageError
 from reviewer.github.address import parse_pull
 from reviewer.settings import Settings
-from reviewer.subject import Capture
+from reviewer.subject import Capture, Subject
 from reviewer.text import decode_saved
 
 _TARGETS = (
@@ -37,6 +39,23 @@ def capture_for(target: str | None, settings: Settings) -> Capture:
     if RANGE.fullmatch(target) and not target.endswith((".diff", ".patch")):
         return partial(capture_range, target, settings.home)
     raise UsageError(f'"{target}" is not a target, and no file has that name. {_TARGETS}')
+
+
+def recapture(change: Change, path: str, settings: Settings, stack: ExitStack) -> Subject:
+    """A saved change as it stands now, if that still touches `path`; else as the run's patches show it."""
+    targets = {
+        "pull-request": f"{change.repository}#{change.number}",
+        "fixture": change.repository.replace("/", ":", 1),
+        "range": f"{change.base}..{change.head}",
+        "local": None,
+    }
+    if change.kind in targets:
+        with suppress(ReviewError):
+            subject = capture_for(targets[change.kind], settings.model_copy(update={"full": True}))(stack)
+            if subject.change.repository == change.repository and path in subject.change.by_path():
+                moved = ["The code has changed since that review."] * (subject.change.head != change.head)
+                return replace(subject, notices=moved)
+    return from_saved(change, stack)
 
 
 def _read_patch(target: str) -> bytes:

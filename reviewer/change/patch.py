@@ -28,14 +28,20 @@ def capture_patch(data: bytes, name: str, stack: ExitStack) -> Subject:
     if not subject:
         patches = [(file.path, file.patch) for file in files]
         change = Change(repository="local/patch", kind="patch", base="", head=digest(*patches), files=files)
-        subject = from_fragments(change)
+        subject = _from_fragments(change)
     if mail := _mail(text):
         subject.change.title, subject.change.body = mail
         subject.change.author = ""  # someone else's, for all we know
     return subject
 
 
-def from_fragments(change: Change) -> Subject:
+def from_saved(change: Change, stack: ExitStack) -> Subject:
+    """The code behind a saved run, from its patches alone."""
+    sections = [Section(file.path, file.old_path, file.status, hunks=file.patch) for file in change.files if file.patch]
+    return _in_checkout(sections, change.files, stack) or _from_fragments(change)
+
+
+def _from_fragments(change: Change) -> Subject:
     """Each file holds the lines that its hunks show, at their true numbers, with blank lines between."""
     head, base = (
         {file.path_at(side): _fragments(file, side) for file in change.files if file.patch and _exists(file, side)}

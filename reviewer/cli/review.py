@@ -1,15 +1,19 @@
 """`review`: reviews, prints, saves, and posts if asked."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from reviewer.cli.options import TARGET_HELP, add_run_output, add_settings, choices_from, output_run, remark
-from reviewer.errors import UsageError
+from reviewer.errors import ReviewError, UsageError
 from reviewer.exits import CANCELLED, exit_status
 from reviewer.models.control import Control
+from reviewer.runs.diary import false_positives, record
 from reviewer.runs.store import save_run
 from reviewer.settings import OPTIONS, Settings
-from reviewer.subject import Capture
+from reviewer.subject import Capture, Subject
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +33,7 @@ def main(arguments: Namespace) -> int:
         arguments.intent = read_intent(arguments.intent)
     choices = choices_from(arguments)
     settings, control = choices.settings(), Control()
-    capture = _capture(arguments, settings)
+    capture = partial(_with_false_positives, _capture(arguments, settings), settings.home)
     with watch(control) as trace:
         run = run_review(capture, choices, control=control, trace=trace)
     if run.status == "cancelled":
@@ -40,9 +44,20 @@ def main(arguments: Namespace) -> int:
     finally:  # a full disk must not cost the user the review that they paid for
         output_run(run, arguments)
     remark(f"Saved to {saved}")
+    try:
+        record(settings.home, run)
+    except (ReviewError, OSError) as error:
+        remark(f"The diary lacks this review: {error}")
     if run.status == "failed":
         remark(f"error: {run.reason}")
     return (settings.post and run.status != "skipped" and post_run(run, settings)) or exit_status(run, settings)
+
+
+def _with_false_positives(capture: Capture, home: Path, stack: ExitStack) -> Subject:
+    subject = capture(stack)
+    with suppress(OSError):  # an unreadable diary is reported when the review is written to it
+        return replace(subject, false_positives=false_positives(home, subject.change.repository))
+    return subject
 
 
 def _capture(arguments: Namespace, settings: Settings) -> Capture:

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import secrets
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -34,6 +36,8 @@ def write_atomically(file: Path, text: str) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("x", encoding="utf-8", newline="") as stream:
+                with suppress(OSError):  # a new file has no mode to keep, and some file systems have none at all
+                    shutil.copymode(file, partial)
                 stream.write(text)
                 stream.flush()
                 os.fsync(stream.fileno())

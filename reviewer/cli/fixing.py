@@ -1,0 +1,88 @@
+"""Applies a finding's edits to the work tree, and takes them back if the project's lint command objects."""
+
+import signal
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from difflib import unified_diff
+from functools import partial
+from pathlib import Path
+
+from reviewer.change.edits import EditError, apply_edits
+from reviewer.change.git import Git, GitError
+from reviewer.cli.linting import NOT_INSTALLED, Lint, run_lint
+from reviewer.cli.options import remark
+from reviewer.runs.findings import Edit
+from reviewer.runs.store import write_atomically
+from reviewer.text import split_lines
+
+_ENDINGS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def preview(root: Path, edits: Sequence[Edit]) -> list[str]:
+    """The fix as a patch. Raises EditError when it doesn't apply to the files as they are now."""
+    return [
+        line.removesuffix("\r")
+        for path, (old, new) in _texts(root, edits).items()
+        for line in unified_diff(split_lines(old), split_lines(new), f"a/{path}", f"b/{path}", lineterm="")
+    ]
+
+
+def apply_fix(root: Path, edits: Sequence[Edit], lints: Sequence[Lint]) -> list[str]:
+    """Says how each lint went. On any failure or interruption the fix is undone."""
+    with _on_signals(signal.default_int_handler), ExitStack() as undo:
+        before = {lint: run_lint(lint) for lint in lints}
+        for path, (old, new) in _texts(root, edits).items():
+            undo.callback(_undo, root, path, old, new)
+            write_atomically(root / path, new)
+        notes = []
+        for lint, earlier in before.items():
+            if (now := run_lint(lint)).worse_than(earlier):
+                said = "".join(f"\n  {line}" for line in now.output.strip().splitlines()[-15:])
+                raise EditError(f"`{lint.command}` fails with the fix, so it is undone.{said}")
+            words = {0: "passes", NOT_INSTALLED: "could not run: it is not installed"}
+            notes.append(f"`{lint.command}` {words.get(now.status, 'already failed before the fix, and is no worse')}")
+        undo.pop_all()
+    return notes
+
+
+def _texts(root: Path, edits: Sequence[Edit]) -> dict[str, tuple[str, str]]:
+    before: dict[str, str | None] = {}
+    after = apply_edits(edits, lambda path: before.setdefault(path, _read(root, path)))
+    return {path: (before[path] or "", text) for path, text in after.items()}
+
+
+def _read(root: Path, path: str) -> str | None:
+    file = root / path
+    if any(map(Path.is_symlink, (file, *(root / folder for folder in Path(path).parents)))):
+        raise EditError(f"{path} is reached through a link, and a fix is never written through one")
+    return file.read_bytes().decode(errors="replace") if file.is_file() else None
+
+
+def _undo(root: Path, path: str, original: str, fixed: str) -> None:
+    """Whatever else was saved to the file while the lint ran stays in it."""
+    with _on_signals(signal.SIG_IGN):
+        current = _read(root, path)
+        if current is None or current == original:
+            return
+        if (restored := original if current == fixed else _merge(current, fixed, original)) is None:
+            remark(f"{path} was edited at the fix while it was checked, so the fix is still in it. Undo it by hand.")
+        else:
+            write_atomically(root / path, restored)
+
+
+def _merge(current: str, fixed: str, original: str) -> str | None:
+    with tempfile.TemporaryDirectory() as scratch, suppress(GitError):
+        git, texts = Git.create(Path(scratch)), {"current": current, "fixed": fixed, "original": original}
+        for name, text in texts.items():
+            (git.folder / name).write_bytes(text.encode())
+        return None if "\ufffd" in current else git.run("merge-file", "--stdout", *texts).decode()
+    return None
+
+
+@contextmanager
+def _on_signals(handler: Callable[..., object] | signal.Handlers) -> Iterator[None]:
+    with ExitStack() as stack:
+        for number in _ENDINGS:
+            stack.callback(partial(signal.signal, number, signal.signal(number, handler)))
+        yield
