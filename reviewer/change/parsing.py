@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import tempfile
+import threading
 import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -18,6 +19,8 @@ from reviewer.text import clip, one_line, split_lines
 
 INVALID_SYNTAX = "invalid-syntax"
 _BOM = "\ufeff"
+# Python 3.11 keeps one depth counter for all threads, and raises SystemError when two build a tree at once.
+_ONE_TREE_AT_A_TIME = threading.Lock()
 _RUFF_SECONDS = 60
 _DEEPEST_YAML = 200  # its scanner is quadratic in the depth
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
@@ -63,7 +66,8 @@ def syntax_problem(path: str, text: str) -> SyntaxProblem | None:
 
 def parse_python(text: str) -> ast.Module | None:
     try:
-        return ast.parse(text.removeprefix(_BOM), "<reviewed>")
+        with _ONE_TREE_AT_A_TIME:
+            return ast.parse(text.removeprefix(_BOM), "<reviewed>")
     except (SyntaxError, RecursionError, MemoryError, ValueError):
         return None
 
