@@ -10,6 +10,7 @@ from reviewer.errors import UsageError, suggest
 from reviewer.evaluation import suites
 from reviewer.evaluation.cases import Case, Suite, SuiteName
 from reviewer.evaluation.history import history, pin
+from reviewer.evaluation.releases import load_regressions
 from reviewer.evaluation.results import Results, compare, outcome, sum_up
 from reviewer.evaluation.runner import POLICY, SHAPING, Runner, describe_reviewer
 from reviewer.evaluation.store import MANIFEST, REPORT, RESULTS, Manifest, find_saved, new_folder, read_json
@@ -124,7 +125,7 @@ def _load(manifest: Manifest, settings: Settings, cache: Path, stack: ExitStack)
         case "seeded":
             return suites.seeded()
         case "regressions":
-            return suites.regressions(cache)
+            return suites.regressions(load_regressions(), cache)
         case "releases":
             return suites.releases(cache)
         case "history":

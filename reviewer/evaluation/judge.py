@@ -12,21 +12,22 @@ from reviewer.models.conversation import Conversation
 from reviewer.models.gate import VERIFYING
 from reviewer.models.protocol import Prompt, Tool
 from reviewer.redaction import redact
-from reviewer.review.answers import Answer
+from reviewer.review.answers import Answer, Prose
 from reviewer.review.briefs import prompt_text
 from reviewer.review.prompts import candidate_block, description, tagged
 from reviewer.review.tools import Lookups
 from reviewer.runs.findings import Finding
 from reviewer.runs.trace import Trace
 from reviewer.subject import Subject
-from reviewer.text import clip, digest
+from reviewer.text import digest
 
 MAX_DEFECT = 8_000
-MAX_REASON = 600
 
 
 class Judgement(Answer):
-    reason: str
+    """Your answer to the question."""
+
+    reason: Prose
     answer: bool
 
 
@@ -80,5 +81,5 @@ class Judge:
         except ReviewError as error:
             holds, reason = None, str(error)
         self.trial.judge_usage += trace.root.usage
-        rulings[key] = Ruling(holds=holds, reason=clip(redact(reason), MAX_REASON))
+        rulings[key] = Ruling(holds=holds, reason=redact(reason))
         return rulings[key]

@@ -1,6 +1,6 @@
 """The suites that ship with the program. Releases are downloaded only when their case is reached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from reviewer.change.fixtures import describe_fixture, fixture_capture, fixture_
 from reviewer.change.folders import Tree
 from reviewer.evaluation.cases import Case, Defect, Expectation, Location, Suite
 from reviewer.evaluation.quiet import pair_trees, release_pairs
-from reviewer.evaluation.releases import Lines, Regression, load_regressions, regression_trees
+from reviewer.evaluation.releases import Lines, Regression, regression_trees
 from reviewer.subject import Capture
 
 
@@ -16,10 +16,10 @@ def seeded() -> Suite:
     return Suite([_fixture(name) for name in fixture_names()], "The cases are model-written and model-labelled.")
 
 
-def regressions(cache: Path) -> Suite:
+def regressions(bugs: Iterable[Regression], cache: Path) -> Suite:
     cases = [
         Case(case.id, _release(case.package, partial(regression_trees, case, cache)), _shipped_bugs(case))
-        for case in load_regressions()
+        for case in bugs
     ]
     note = "The bugs are real and model-labelled. The labels are not exhaustive, so an unmatched finding is not false."
     return Suite(cases, note, exhaustive=False)
