@@ -1,7 +1,7 @@
 """Captures a patch: over the whole tree where it fits this repository, else as the fragments that it shows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from email import message_from_string, policy
 
@@ -60,11 +60,11 @@ def _fragments(file: ChangedFile, side: Side) -> str:
 
 
 def _in_checkout(sections: Sequence[Section], files: Sequence[ChangedFile], stack: ExitStack) -> Subject | None:
-    patch = "".join(_for_git(section) for section in sections if _applicable(section)).encode(errors="replace")
+    rounds = _rounds(filter(_applicable, sections))
     with suppress(GitError):  # a patch needs no git, nor a repository that works
-        if patch and (checkout := find_checkout()):
+        if rounds and (checkout := find_checkout()):
             mirror = Mirror(checkout, stack)
-            if commits := _fit(mirror, patch, only_adds=not any(file.deleted for file in files)):
+            if commits := _fit(mirror, rounds, only_adds=not any(file.deleted for file in files)):
                 base, head = commits
                 subject = open_commits(mirror, stack, "patch", base=base, head=head, trusted=base)
                 listed = subject.change.by_path()
@@ -77,36 +77,48 @@ def _applicable(section: Section) -> bool:
     return not section.skipped and bool(section.hunks or section.status != "modified")
 
 
-def _fit(mirror: Mirror, patch: bytes, *, only_adds: bool) -> tuple[str, str] | None:
+def _rounds(sections: Iterable[Section]) -> list[bytes]:
+    """Patches that each touch a file once: in one go, git would leave behind a file that is added and then removed."""
+    rounds: list[list[str]] = []
+    touched: set[str] = set()
+    for section in sections:
+        if not rounds or touched & {section.path, section.source}:
+            rounds, touched = [*rounds, []], set()
+        rounds[-1].append(_for_git(section))
+        touched.add(section.path)
+    return ["".join(parts).encode(errors="replace") for parts in rounds]
+
+
+def _fit(mirror: Mirror, rounds: Sequence[bytes], *, only_adds: bool) -> tuple[str, str] | None:
     """The commits before and after a patch that applies to HEAD, or is already in HEAD or the work tree."""
     head = mirror.head()
     mirror.complete(head)
     # Lines can often be added a second time, so for such a patch "already applied" is the surer sign.
     for reverse in (only_adds, not only_adds):
-        if other := _apply(mirror, patch, head, reverse=reverse):
+        if other := _apply(mirror, rounds, head, reverse=reverse):
             return (other, head) if reverse else (head, other)
-    if not mirror.checkout.bare and (before := _apply(mirror, patch, work := mirror.snapshot(), reverse=True)):
+    if not mirror.checkout.bare and (before := _apply(mirror, rounds, work := mirror.snapshot(), reverse=True)):
         return before, work
     return None
 
 
-def _apply(mirror: Mirror, patch: bytes, commit: str, *, reverse: bool) -> str | None:
-    # Git can't check a hunk with no context, so it takes one only from a patch that has no context anywhere.
-    options = [*["--reverse"] * reverse, *["--unidiff-zero"] * (b"\n " not in patch)]
+def _apply(mirror: Mirror, rounds: Sequence[bytes], commit: str, *, reverse: bool) -> str | None:
     with suppress(GitError):
         mirror.git.run("read-tree", commit)
-        mirror.git.run("apply", "--cached", "--whitespace=nowarn", *options, feed=patch)
+        for patch in reversed(rounds) if reverse else rounds:
+            # Git can't check a hunk with no context, so it takes one only from a patch that has no context anywhere.
+            options = [*["--reverse"] * reverse, *["--unidiff-zero"] * (b"\n " not in patch)]
+            mirror.git.run("apply", "--cached", "--whitespace=nowarn", *options, feed=patch)
         return mirror.commit_tree(mirror.git.text("write-tree"))
     return None
 
 
 def _for_git(section: Section) -> str:
-    source = section.old_path or section.path
-    old, new = _quoted(f"a/{source}"), _quoted(f"b/{section.path}")
+    old, new = _quoted(f"a/{section.source}"), _quoted(f"b/{section.path}")
     lines = [f"diff --git {old} {new}"]
     if section.old_path:
         verb = "copy" if section.status == "added" else "rename"
-        lines += [f"{verb} from {_quoted(source)}", f"{verb} to {_quoted(section.path)}"]
+        lines += [f"{verb} from {_quoted(section.source)}", f"{verb} to {_quoted(section.path)}"]
     elif section.status == "added":
         old, lines = "/dev/null", [*lines, "new file mode 100644"]
     elif section.status == "deleted":

@@ -34,6 +34,10 @@ class Section:
     blobs: list[str] = field(default_factory=list)  # the hashes before and after, where git gave them
     hunks: str = ""
 
+    @property
+    def source(self) -> str:
+        return self.old_path or self.path
+
 
 def patch_text(data: bytes, name: str) -> str:
     text = decode_saved(data, name)
@@ -120,7 +124,7 @@ class _Reader:
                 raise self._error("a hunk's line numbers are out of range")
             rows += [self._take(), *self._rows(base_count, head_count)]
         self._span += last_line
-        if not rows and not self._peek().startswith(("Index: ", "=== ")) and self._peek():
+        if not rows and not self._peek(1).startswith(("===", "Property changes")):  # svn's change of a property alone
             raise self._error("a file's header is followed by no hunk")
         return "".join(f"{row}\n" for row in rows)
 

@@ -1,7 +1,7 @@
 """The net effect of a patch on each file, where several of its commits may touch the same one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from reviewer.change.diff import parse_hunks
@@ -20,18 +20,23 @@ _UNSEEN = _Row(" ", None)
 
 def oldest_first(sections: list[Section]) -> list[Section]:
     """`git log -p` prints the newest commit first, which the files' hashes give away."""
-    hashed = sorted((section for section in sections if len(section.blobs) == 2), key=lambda section: section.path)
-    backwards = any(
-        first.path == second.path and first.blobs[0] == second.blobs[1] and first.blobs[1] != second.blobs[0]
-        for first, second in pairwise(hashed)
-    )
-    return sections[::-1] if backwards else sections
+    return sections[::-1] if _links(sections[::-1]) > _links(sections) else sections
+
+
+def _links(sections: Sequence[Section]) -> int:
+    """How many sections start from the version of a file that an earlier one left."""
+    left: dict[str, list[str]] = {}
+    count = 0
+    for section in sections:
+        count += left.get(section.source) == section.blobs[:1]
+        left[section.path] = section.blobs[1:]
+    return count
 
 
 def net_files(sections: Sequence[Section]) -> list[ChangedFile]:
     histories: dict[str, list[Section]] = {}
     for section in sections:
-        source = section.old_path if section.status == "renamed" and section.old_path else section.path
+        source = section.source if section.status == "renamed" else section.path
         histories[section.path] = [*histories.pop(source, []), section]
     return [
         _net_file(history)
@@ -42,7 +47,7 @@ def net_files(sections: Sequence[Section]) -> list[ChangedFile]:
 
 def _net_file(history: Sequence[Section]) -> ChangedFile:
     first, last = history[0], history[-1]
-    path, source = last.path, first.old_path or first.path
+    path, source = last.path, first.source
     status: FileStatus = "added" if first.status == "added" else "modified" if source == path else "renamed"
     if last.status == "deleted":
         path, status = source, "deleted"
