@@ -12,12 +12,17 @@ from reviewer.sandbox.outputs import steady
 from reviewer.subject import Subject
 
 _NO_MODULE = r"(?:No module named|Cannot find (?:module|package)|Failed to resolve import) ['\"]?([\w@./-]+)"
-_NO_PROGRAM = re.compile(r"(?:^|\s)([\w.+-]+): (?:command )?not found$", re.MULTILINE)
+_NO_PROGRAM = re.compile(
+    r"sh: (?:(?:line )?\d+: )?(\S+): (?:command )?not found|\bspawn(?:Sync)? (\S+) ENOENT|env: \W?([\w.-]+)\W?: No such"
+    r"|_execute_child\b[\s\S]{0,500}?No such file or directory: '([^'/]+)'|\s(\S+): cannot open shared object file"
+    r"|No package metadata was found for (\S+)"
+)
 _NO_CODE = re.compile(
     rf"{_NO_MODULE}|\b(\w+)(?:\)?' is not defined|\)? is not (?:defined|a function|a constructor)|\(\) takes \w+ )"
     r"|(?:cannot import name|(?<!'NoneType' object )has no attribute|unexpected keyword argument|fixture|export named"
     r"|Named export|can't open file|No such file or directory:|undefined:) '?([\w@./-]+)|(?:^|\s)(\S+): No such file"
 )
+_ERROR = re.compile(r"\w(?:Error|Exception)\b")
 _UNPARSED = re.compile(r"\b(?:Syntax|Indentation)Error\b")
 _NOTHING_RAN = re.compile(r"^[= ]*\d+ skipped\b|^[#\u2139] pass 0$|^ *0 passing\b|^Ran 0 tests", re.MULTILINE)
 
@@ -31,7 +36,8 @@ class Symptoms:
         lines = [line for line in outcome.output.splitlines() if not any(source in line for source in quoted)]
         self._said = "\n".join(lines)
         self.printed = self._expect in self._said
-        self.manner = outcome.exit_code, {steady(line) for line in lines if self._expect.partition("\n")[0] in line}
+        telling = (line for line in lines if self._expect.partition("\n")[0] in line or _ERROR.search(line))
+        self.manner = outcome.exit_code, {steady(line) for line in telling}
         self.absent = {"".join(names) for line in lines for names in _NO_CODE.findall(line[:500])}
         self.obstacle = self._stopped() or self._missing() or self._idle()
         self.passed = outcome.exit_code == 0 and not self.obstacle
@@ -61,7 +67,7 @@ class Symptoms:
 
     def _missing(self) -> str | None:
         modules = [name for name in re.findall(_NO_MODULE, self._said) if not self._is_own(name)]
-        missing = modules or _NO_PROGRAM.findall(self._said)
+        missing = modules or ["".join(names) for names in _NO_PROGRAM.findall(self._said)]
         return f"needs `{missing[0][:80]}`, which is not installed" if missing else None
 
     def _idle(self) -> str | None:

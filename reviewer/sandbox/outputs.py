@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 
+MAX_LINE = 500
 _VARYING = re.compile(
-    r"0x[0-9a-f]+|\(?\b\d+(?:\.\d+)? ?m?s\b\)?"  # addresses and durations
-    r"|\S*/(?:head|base)-tmp\b\S*|(?:^|:|\bline )\d+(?::\d+)?|\(\d+,\d+\)"  # temporary files and positions
+    r"0x[0-9a-f]+|\(\d+(?:\.\d+)? ?m?s\)| \d+ms$| in \d+\.\d+s"  # addresses and durations
+    r"|\S*/(?:head|base)-tmp\b\S*"  # temporary files
+    r"|\.\w+(?::\d+)+|^\d+:\d+|\bline \d+|\(\d+,\d+\)"  # positions
 )
 _FAILURE = re.compile(
     r"^(?:FAILED|ERROR) (\S+\.py\S*)|^(?:FAIL|ERROR): (\w+ \(.+)"  # pytest; unittest
@@ -16,7 +18,7 @@ _FAILURE = re.compile(
 
 def steady(line: str) -> str:
     """A line without what differs between two runs that fail in the same way."""
-    return " ".join(_VARYING.sub("", line.strip()).split())
+    return " ".join(_VARYING.sub("", line.strip()[:MAX_LINE]).split())
 
 
 def new_failures(head: str, base: str) -> list[str]:
@@ -25,5 +27,5 @@ def new_failures(head: str, base: str) -> list[str]:
 
 
 def _failures(output: str) -> Counter[str]:
-    matches = (_FAILURE.match(line.strip()[:500]) for line in output.splitlines())
+    matches = (_FAILURE.match(line.strip()[:MAX_LINE]) for line in output.splitlines())
     return Counter(steady("".join(match.groups(""))) for match in matches if match)

@@ -91,7 +91,7 @@ def _from_setup_cfg(text: str) -> Project:
 def _from_setup_py(text: str) -> Project:
     """Only arguments that are literals, or the names of literals."""
     literals: dict[str | None, object] = {}
-    with suppress(SyntaxError, ValueError):
+    with suppress(SyntaxError, ValueError, MemoryError):
         nodes = list(ast.walk(ast.parse(text)))
         names = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
         calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup"))

@@ -77,6 +77,12 @@ def backend_or_skip(name):
     return BACKENDS[name]
 
 
+def any_backend_or_skip():
+    """For a test of the whole product, which picks its own back end."""
+    if all(map(why_missing, BACKENDS)):
+        (pytest.fail if os.environ.get("REQUIRE_SANDBOX") else pytest.skip)("no sandbox works on this machine")
+
+
 @pytest.fixture(params=BACKENDS)
 def backend(request):
     return backend_or_skip(request.param)

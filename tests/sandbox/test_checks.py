@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from reviewer.sandbox import Limits, host
+from reviewer.sandbox.outputs import new_failures
 
 PYPROJECT = """
 [project]
@@ -95,7 +96,7 @@ needs_node = pytest.mark.skipif(not host.find_node(), reason="no Node.js that th
 
 
 def test_a_python_project_is_installed_and_its_failures_are_sorted_into_new_and_old(workbench):
-    source = SHOP["src/shop/__init__.py"].replace("sum(prices)", "str(prices)")
+    source = "# This moves the unused import.\n" + SHOP["src/shop/__init__.py"].replace("sum(prices)", "str(prices)")
     bench = workbench(SHOP | {"src/shop/__init__.py": source}, SHOP)
     results = bench.prepare(["src/shop/__init__.py"])
     assert states(results) == {
@@ -104,6 +105,9 @@ def test_a_python_project_is_installed_and_its_failures_are_sorted_into_new_and_
         (".", "pytest"): "new-failure",
     }
     assert "assert '[1, 2]' == 3" in results[2].detail
+    more = {"src/shop/__init__.py": "import os\nimport re\n"}
+    [new] = new_failures(*(bench.run("ruff check .", "head", files).output for files in (more, {})))
+    assert "`re` imported but unused" in new
     script = "import idna, inflection, mdurl, importlib.metadata as m; print(m.version('shop')); import sphinx"
     lines = bench.run(f'python -uc "{script}"', "head").output.splitlines()
     assert (lines[0], lines[-1]) == ("1.2", "ModuleNotFoundError: No module named 'sphinx'")
@@ -157,6 +161,14 @@ def test_configured_commands_are_run_in_place_of_the_found_ones(workbench):
     assert [result.state for result in results] == ["passed", "new-failure", "already-failing", *["not-run"] * 3]
     for result, reason in zip(results[3:], ["not installed", "sandbox refused", "timeout"], strict=True):
         assert reason in result.detail
+
+
+def test_a_check_that_already_failed_does_not_hide_a_new_failure(workbench):
+    def failing(*names):
+        return {"check": "".join(f"echo FAILED test_a.py::{name}; " for name in names) + "exit 1"}
+
+    [result] = workbench(failing("test_old", "test_new"), failing("test_old")).prepare(["check"], ["sh check"])
+    assert result.state == "new-failure" and result.detail.endswith("these are new:\ntest_a.py::test_new")
 
 
 def test_a_failure_is_not_called_new_when_the_base_could_not_run(workbench):
