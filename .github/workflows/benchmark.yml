@@ -20,7 +20,9 @@ on:
 
 permissions: {}
 
-concurrency: benchmark
+concurrency:
+  group: benchmark
+  cancel-in-progress: false # what a run has spent would be lost
 
 jobs:
   benchmark:

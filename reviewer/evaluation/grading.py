@@ -38,7 +38,7 @@ class GradedFinding(BaseModel):
 class GradedDefect(BaseModel):
     category: str
     fate: Fate
-    detail: str = ""
+    detail: str  # the finding that caught it, or why it was lost
 
 
 class Graded(BaseModel):
@@ -73,12 +73,8 @@ def is_finished(run: Run) -> bool:
 
 def grade(case: Case, attempt: int, judge: Judge) -> Graded:
     trial, run = judge.trial, judge.trial.run
-    findings, fates = _match(case, judge)
-    defects = [
-        GradedDefect(category=defect.category, fate=fates[number]) if number in fates else _lost(defect, judge)
-        for number, defect in enumerate(case.defects)
-        if defect.required
-    ]
+    findings, reported = _match(case, judge)
+    defects = [reported.get(n) or _lost(defect, judge) for n, defect in enumerate(case.defects) if defect.required]
     candidates = [*run.findings, *run.advisories, *(held.finding for held in run.suppressed)]
     files = run.change.by_path()
     return Graded(
@@ -102,11 +98,11 @@ def grade(case: Case, attempt: int, judge: Judge) -> Graded:
     )
 
 
-def _match(case: Case, judge: Judge) -> tuple[list[GradedFinding], dict[int, Fate]]:
+def _match(case: Case, judge: Judge) -> tuple[list[GradedFinding], dict[int, GradedDefect]]:
     """A line may belong to two defects, so the findings that have the least choice go first."""
     graded, judged = [], bool(judge.trial.judge)
-    caught: set[int] = set()
-    doubtful: set[int] = set()
+    caught: dict[int, GradedDefect] = {}
+    doubtful: dict[int, GradedDefect] = {}
     for finding in sorted(judge.trial.run.findings, key=lambda finding: len(_under(finding, case.defects))):
         under = _under(finding, case.defects)
         rulings = {number: judge.describes(finding, case.defects[number]) for number in under if judged}
@@ -120,14 +116,20 @@ def _match(case: Case, judge: Judge) -> tuple[list[GradedFinding], dict[int, Fat
                 place=finding.place,
                 title=finding.title,
                 matches=True if matched or finding.title in case.true_titles else None if abstained else False,
-                duplicate=bool(matched) and caught.issuperset(matched),
+                duplicate=bool(matched) and set(matched) <= caught.keys(),
                 rulings=list(rulings.values()),
                 correct=judge.is_correct(finding) if judged else None,
             )
         )
-        caught.update(matched)
-        doubtful |= abstained
-    return graded, {number: "caught" if number in caught else "unjudged" for number in caught | doubtful}
+        said = f"{finding.place}: {finding.title}"
+        for number in matched:
+            caught.setdefault(number, _fate(case.defects[number], "caught", said))
+        doubtful |= {number: _fate(case.defects[number], "unjudged", said) for number in abstained}
+    return graded, doubtful | caught
+
+
+def _fate(defect: Defect, fate: Fate, detail: str | None = None) -> GradedDefect:
+    return GradedDefect(category=defect.category, fate=fate, detail=detail or "")
 
 
 def _under(finding: Finding, defects: Sequence[Defect]) -> list[int]:
@@ -143,12 +145,12 @@ def _lost(defect: Defect, judge: Judge) -> GradedDefect:
     ]
     for fate, detail, finding in sorted(stopped, key=lambda row: _FURTHEST_FIRST.index(row[0])):
         if defect.covers(finding) and (not judge.trial.judge or judge.describes(finding, defect).holds is not False):
-            return GradedDefect(category=defect.category, fate=fate, detail=detail)
+            return _fate(defect, fate, detail)
     paths = {place.path for place in defect.locations} if defect.locations else set(run.change.by_path())
     rows = [row for row in run.coverage if row.path in paths]
     if any(row.status in ("reviewed", "partial") for row in rows) and (is_finished(run) or not run.keyless):
-        return GradedDefect(category=defect.category, fate="not proposed")
-    return GradedDefect(category=defect.category, fate="not shown", detail=(rows[0].reason if rows else None) or "")
+        return _fate(defect, "not proposed")
+    return _fate(defect, "not shown", rows[0].reason if rows else None)
 
 
 def _expected(expect: Expectation, run: Run) -> dict[str, bool]:

@@ -13,15 +13,19 @@ from reviewer.change.checkout import Checkout, Mirror, find_checkout
 from reviewer.change.git import Git, GitError, decode_path
 from reviewer.change.git_repository import GitRepository
 from reviewer.change.model import Change, ChangedFile
-from reviewer.change.skips import is_prose, is_test
+from reviewer.change.skips import is_prose, is_test, skip_by_name
 from reviewer.errors import UsageError
 from reviewer.evaluation.cases import Case, Defect, Location, Suite
 from reviewer.subject import Subject
 from reviewer.text import clip, plural
 
 LARGEST_FIX = 200  # changed lines; a larger commit does more than fix a bug, and would blame innocent lines
+MOST_CULPRITS = 3  # a fix that blames more commits is a sweep
 _FIX = re.compile(r"\b((bug|hot)?fix(e[sd])?|corrects?|corrected|repair(s|ed)?|mends?)\b(?!-|`)", re.IGNORECASE)
-_COSMETIC = re.compile(r"\b(typos?|spelling|lint(er|ing)?|formatting|whitespace|docs?|docstrings?)\b", re.IGNORECASE)
+_COSMETIC = re.compile(
+    r"\b(typos?|spelling|lint(er|ing)?|formatting|whitespace|doc(s|strings?|umentation)?|changelog|typing)\b",
+    re.IGNORECASE,
+)
 _REVERT = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.MULTILINE)
 _NOT_CODE = re.compile(r"\s*($|#(\s|$)|//|/\*|\*(\s|/|$)|[][(){};,]+\s*$)")
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) \d+.*?^filename ([^\n]*)$", re.MULTILINE | re.DOTALL)
@@ -87,7 +91,8 @@ def _open(git: Git, commit: Commit) -> GitRepository:
 
 def _files(git: Git, commit: Commit) -> list[ChangedFile]:
     with _open(git, commit) as repository:
-        return [file for file in repository.changed_files() if not is_prose(file.path)]
+        files = repository.changed_files()
+    return [file for file in files if not (file.skipped or skip_by_name(file.path) or is_prose(file.path))]
 
 
 def _capture(git: Git, name: str, commit: Commit, stack: ExitStack) -> Subject:
@@ -135,7 +140,7 @@ def _fixed(git: Git, fix: Commit) -> Iterator[tuple[Commit, Defect]]:
     patches = "".join(f"{file.path}\n{file.patch}" for file in files)
     description = f"A later commit fixed it. Its message and diff:\n{fix.title}\n{clip(fix.body, 1500)}\n{patches}"
     category = f"fixed by {fix.name[:10]}: {clip(fix.title, 50)}"
-    for culprit in _log(git, "--no-walk", *places) if places else ():
+    for culprit in _log(git, "--no-walk", *places) if 0 < len(places) <= MOST_CULPRITS else ():
         yield culprit, Defect(category=category, description=description, locations=places[culprit.name])
 
 

@@ -63,6 +63,7 @@ def outcome(case: Graded) -> str:
     unmatched, unjudged = (sum(finding.matches is answer for finding in case.findings) for answer in (False, None))
     parts = [
         f"caught {caught} of {len(case.defects)}" if case.defects else "silent" if case.silent else "",
+        f"but for {len(case.findings)} known to be true" if case.findings and case.silent and not case.defects else "",
         f"{unmatched} unmatched" if unmatched else "",
         f"{unjudged} unjudged" if unjudged else "",
         "" if case.finished else case.status,
@@ -97,7 +98,9 @@ def _scores(name: SuiteName, suite: Suite, cases: Sequence[Graded]) -> dict[str,
 def _notes(manifest: Manifest, cases: Sequence[Graded], folder: Path) -> list[str]:
     model, judges = manifest.reviewer["reviewer"], sorted({case.judge for case in cases if case.judge})
     notes = ["No model read the cases: these are the embedded checks alone." if model == "none" else f"Model: {model}."]
-    notes.append(f"Judge: {', '.join(judges)}." if judges else "There was no judge: findings match by location only.")
+    notes += [f"Judge: {judge}." for judge in judges]
+    if not judges or any(case.findings and not case.judge for case in cases):
+        notes.append(f"{'Some cases had' if judges else 'There was'} no judge: findings match by location only.")
     again = f"`code-review-agent benchmark --resume {folder.name}`"
     if lost := [case for case in cases if not case.finished]:
         notes.append(

@@ -54,7 +54,7 @@ GRADERS = {
     ),
     "recall": Grader("labelled defects that were reported", _recall),
     "silence": Grader(
-        "clean cases finished with no finding", lambda case: ABSTAIN if case.defects else (case.silent, 1)
+        "clean cases finished with no false finding", lambda case: ABSTAIN if case.defects else (case.silent, 1)
     ),
     "unmatched": Grader(
         "findings that match no label",

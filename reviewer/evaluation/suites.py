@@ -30,7 +30,10 @@ def releases(cache: Path) -> Suite:
         Case(pair.package, _release(pair.package, partial(pair_trees, pair, cache)), true_titles=pair.known)
         for pair in release_pairs()
     ]
-    return Suite(cases, "Each case is the diff between two published releases, on which any finding counts as false.")
+    return Suite(
+        cases,
+        "Each case is the diff between two releases. A finding is false unless it is a recorded bug.",
+    )
 
 
 def _fixture(name: str) -> Case:

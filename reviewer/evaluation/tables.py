@@ -26,12 +26,9 @@ class Section(NamedTuple):
 def sections(results: Results) -> list[Section]:
     """The scores come last, where a terminal leaves them in view."""
     cases = [(_name(case, results), case) for case in results.cases]
-    missed = [
-        (name, defect.category, defect.fate, clip(defect.detail, 160))
-        for name, case in cases
-        for defect in case.defects
-        if defect.fate != "caught"
-    ]
+    defects = [(name, defect) for name, case in cases for defect in case.defects]
+    caught = [(name, d.category, d.detail) for name, d in defects if d.fate == "caught"]
+    missed = [(name, d.category, d.fate, clip(d.detail, 160)) for name, d in defects if d.fate != "caught"]
     unmatched = [
         (name, finding.place, finding.title, _VERDICTS[finding.correct.holds] if finding.correct else "")
         for name, case in cases
@@ -42,6 +39,7 @@ def sections(results: Results) -> list[Section]:
     summary = f"Scores: {results.suite}, {plural(len(cases) // results.runs, 'case')}, {plural(results.runs, 'run')}"
     found = [
         Section("Cases", ("case", "outcome", "title"), [(name, outcome(c), clip(c.title, 60)) for name, c in cases]),
+        Section("Caught defects", ("case", "defect", "finding"), caught),
         Section(f"Missed defects: {lost or 'unjudged'}", ("case", "defect", "lost at", "why"), missed),
         Section("Findings that match no label", ("case", "place", "finding", "judge"), unmatched),
         Section(summary, ("measure", "score", "count", "95% interval", "meaning"), list(_score_rows(results))),

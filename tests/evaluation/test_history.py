@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from reviewer.errors import UsageError
 from reviewer.evaluation.history import history, pin
 from tests.evaluation.reviewers import scores
 from tests.fakes.model import Tools, candidate
+from tests.fakes.repo import Submodule
 
 START = "def start(page, size):\n    return (page - 1) * size\n"
 BUG = "def start(page, size):\n    return page * size\n"
@@ -59,13 +61,23 @@ def test_a_fix_that_only_adds_a_guard_blames_the_lines_beside_it(repo):
         ({"a.py": "# Two\nx = 1\n"}, "Fix what it says"),
         ({"README.md": "Two\n"}, "Fix the link"),
         ({"a.py": "y = 2\n" * 300}, "Fix everything"),
+        ({"module": Submodule("2" * 40), "yarn.lock": "two\n"}, "Fix the build"),
         ({"first.py": "x = 2\n"}, "Fix the first commit"),
     ],
 )
 def test_other_commits_give_no_label(repo, files, message):
     repo.commit({"first.py": "x = 1\n"})
-    repo.commit({"a.py": "# One\nx = 1\n", "README.md": "One\n"})
+    repo.commit({"a.py": "# One\nx = 1\n", "README.md": "One\n", "module": Submodule(), "yarn.lock": "one\n"})
     repo.commit(files, message)
+    with pytest.raises(UsageError, match="no revert or fix"):
+        labels(repo.path)
+
+
+def test_a_fix_that_blames_many_commits_is_a_sweep_and_gives_no_label(repo):
+    names = [f"{name}.py" for name in "abcde"]
+    for name in names:
+        repo.commit({name: "x = 1\n"})
+    repo.commit(dict.fromkeys(names, "x = 2\n"), "Fix the values")
     with pytest.raises(UsageError, match="no revert or fix"):
         labels(repo.path)
 
@@ -91,6 +103,7 @@ def test_commits_are_reviewed_as_they_were_and_nothing_is_posted(cli, model, git
     result = cli("benchmark", "--suite", "history", "--json", cwd=repo.path)
     fates = {case["name"]: case["defects"][0]["fate"] for case in result.json["cases"]}
     assert fates == {caught[:10]: "caught", missed[:10]: "not proposed"}
+    assert "`pages.py:2`: Wrong result" in Path(result.json["folder"], "report.md").read_text()
     expected = {"recall": (1, 2), "unmatched": (1, 2), "precision": (0, 0), "silence": (0, 0)}
     assert scores(result, *expected) == expected
     assert result.json["scores"]["cost"]["count"] > 0
