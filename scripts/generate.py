@@ -130,7 +130,9 @@ def spelling(action: argparse.Action) -> str:
 
 def meaning(action: argparse.Action) -> str:
     about = "see [Targets](#targets)" if action.metavar == "TARGET" else (action.help or "") % vars(action)
-    return about[:1].upper() + about[1:].removesuffix(".") + "."
+    listed = action.choices if action.option_strings else None
+    choices = f" One of: {', '.join(f'`{choice}`' for choice in listed)}." if listed else ""
+    return f"{about[:1].upper()}{about[1:].removesuffix('.')}.{choices}"
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
