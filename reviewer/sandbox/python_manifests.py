@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from reviewer.change.parsing import parse_python
 from reviewer.sandbox.packages import read
 
 
@@ -91,8 +92,8 @@ def _from_setup_cfg(text: str) -> Project:
 def _from_setup_py(text: str) -> Project:
     """Only arguments that are literals, or the names of literals."""
     literals: dict[str | None, object] = {}
-    with suppress(SyntaxError, ValueError, MemoryError):
-        nodes = list(ast.walk(ast.parse(text)))
+    with suppress(ValueError):  # arguments of another shape
+        nodes = list(ast.walk(tree)) if (tree := parse_python(text)) else []
         names = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
         calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup"))
         for argument in (argument for call in calls for argument in call.keywords):
