@@ -2,12 +2,18 @@
 ARG BASE=python:3.13-slim-trixie
 FROM ${BASE}
 
-# git reads the change. libseccomp2, Node and npm serve `exec: true`, which compiles nothing and so needs no headers.
-# The base comes without bytecode for its standard library, which every run would otherwise compile again.
+# git reads the change, and its Perl commands go unused. libseccomp2, Node and npm serve `exec: true`.
+# npm is its makers' release, pinned by hash: Debian's is two versions older, and brings hundreds of packages.
+# The base has no bytecode for its standard library, which every run would otherwise compile again.
+ARG NPM=11.19.1+sha512.cedb312b1b7f92421a02cfb68b4194e88f8346651dacd6acc5364a25ef5309d4a32b19616a1ff8aff865e7280c0fa5c0835a99f5cd93368991e2a80ec9da75d2
 RUN apt-get update \
- && apt-get install -y --no-install-recommends git libseccomp2 nodejs npm \
- && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /usr/include/node* /usr/include/openssl /usr/share/man/* \
- && find /usr/share/doc -type f ! -name copyright -delete \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends git libseccomp2 nodejs \
+ && COREPACK_HOME=/tmp/corepack corepack install --global "npm@${NPM}" \
+ && mv "$(find /tmp/corepack -type d -name "${NPM%+*}")" /usr/local/lib/npm \
+ && chmod -R a+rX /usr/local/lib/npm \
+ && for name in npm npx; do ln -s "../lib/npm/bin/$name-cli.js" "/usr/local/bin/$name"; done \
+ && npm --version \
+ && rm -rf /tmp/* /var/lib/apt/lists/* /var/cache/apt/* /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl* \
  && python -m compileall -q -j 0 -x '/(site-packages|tests?|idlelib)/' \
       "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 

@@ -61,7 +61,7 @@ make_stand_in() {
   dpkg-deb --fsys-tarfile "$scratch"/*.deb |
     tar -xO --wildcards '*/docker/profiles/seccomp/default.json' >"$IMAGE_CACHE/docker-seccomp.json"
   podman import -q -c 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
-    -c "ENV PIP_CERT=$certificates" "$scratch/base.tar" "$STAND_IN" >/dev/null
+    -c "ENV PIP_CERT=$certificates" -c "ENV NODE_EXTRA_CA_CERTS=$certificates" "$scratch/base.tar" "$STAND_IN" >/dev/null
   rm -r "$scratch"
 }
 
@@ -69,7 +69,7 @@ configure_podman
 podman image exists "$STAND_IN" || make_stand_in
 podman build -q --format docker --pull=never --network=host --build-arg "BASE=$STAND_IN" -t "$IMAGE" . >/dev/null
 podman image prune -f >/dev/null
-podman images --format '{{.Repository}}: {{.Size}}'
+podman image inspect --format '{{index .RepoTags 0}}: {{.Size}} bytes' "$STAND_IN" "$IMAGE"
 
 # act opens a socket towards a public address at every start, so everything runs where there is only loopback.
 PYTHONDONTWRITEBYTECODE=1 unshare --net sh -c 'ip link set lo up && exec "$@"' sh \
