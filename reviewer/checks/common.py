@@ -14,7 +14,7 @@ from reviewer.text import plural, split_lines
 
 LONGEST_QUOTE = 200
 LONGEST_TERM = 200  # git refuses a huge one
-MOST_SEARCH_TERMS = 40  # git searches once a term, so past this it is quicker to read every file once
+MOST_SEARCH_TERMS = 8  # git searches once a term, so past this it is quicker to read every file once
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation.replace("_", ""), " "))
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|testing|specs?|e2e)(?:[/_.-]|$)", re.IGNORECASE)
 _SAMPLE_FOLDER = re.compile(
@@ -96,8 +96,8 @@ def files_naming(repository: Repository, words: Set[str], suffixes: tuple[str, .
         matches = repository.search(sorted(words), "head", words=True, globs=globs, limit=50_000)
         texts = ((match.path, match.text) for match in matches)
     else:
-        paths = (path for path in repository.paths("head") if path.endswith(suffixes))
-        texts = ((path, repository.read(path, "head") or "") for path in paths)
+        paths = [path for path in repository.paths("head") if path.endswith(suffixes)]
+        texts = ((path, data.decode(errors="replace")) for path, data in repository.blobs(paths, "head"))
     held: dict[str, set[str]] = {}
     for path, text in texts:
         if found := set(text.translate(_PUNCTUATION).split()) & words:

@@ -5,6 +5,8 @@ import threading
 from functools import cache
 from importlib import import_module
 
+from pydantic import BaseModel
+
 from reviewer.models.caller import Caller, Models
 from reviewer.models.control import Control
 from reviewer.models.gate import Gate
@@ -34,10 +36,13 @@ def connect_all(settings: Settings, gate: Gate, control: Control) -> Models:
 
 
 def _import_provider() -> None:
-    # The import makes about a million objects that live for ever. Scanning them again and again is wasted time.
+    # The import makes about a million objects that live for ever, and hundreds of pydantic classes that are never
+    # used. It is a third quicker when the first are not scanned and the second not built.
     gc.disable()
+    BaseModel.model_config["defer_build"] = True
     try:
         import_module("reviewer.models.provider")
     finally:
+        del BaseModel.model_config["defer_build"]
         gc.freeze()
         gc.enable()
