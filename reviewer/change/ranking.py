@@ -218,7 +218,16 @@ class Ranking:
             leads += [(changed.weight * tie * 0.92**rank, path, changed) for rank, (tie, path) in enumerate(ties)]
         for score, path, changed in sorted(leads, key=lambda lead: -lead[0])[:14]:
             for rank, span in enumerate(islice(self._sites(path, changed, test), 2)):
-                yield span._replace(score=score * 0.85**rank * (0.85 if test else 1))
+                yield (scored := span._replace(score=score * 0.85**rank * (0.85 if test else 1)))
+                yield from self._constants_beside(scored, changed.name)
+
+    def _constants_beside(self, site: Span, name: str) -> Iterator[Span]:
+        """What a caller passes, or combines the result with, often settles whether it still works."""
+        lines = (line for line in self.sources.lines(site.path)[site.start - 1 : site.end] if name in line)
+        words = {use.name for use in uses("\n".join(lines)) if use.name.isupper()} - {name}
+        constants = [f for f in self.sources.outline(site.path).definitions if f.name in words and f.role == "value"]
+        for found in constants[:2]:
+            yield self._definition(site.path, found, f"defines `{found.name}`, used with `{name}`", site.score * 0.8)
 
     def _mentioning(self, changed: Changed, test: bool) -> Iterator[tuple[float, str]]:
         name, index = changed.name, self.index

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewer.change.globs import compile_glob, matches
-from reviewer.change.model import Change, ChangedFile
+from reviewer.change.model import TOO_LARGE, Change, ChangedFile
 from reviewer.change.repository import Repository
 from reviewer.change.skips import mark_skipped
 from reviewer.errors import UsageError, suggest
@@ -16,7 +16,17 @@ from reviewer.text import decode_saved
 TABLE = "reviews/REVIEWERS"
 MAX_PLAYBOOK_CHARACTERS = 20_000
 _NOT_AREAS = ("guidelines", "readme")
+_IGNORED = re.compile(r"(^[\ufeff\u200b]*|\s)#.*|[\ufeff\u200b]")  # comments, and what joining or pasting text leaves
 _WORD = re.compile(r'"([^"]*)"|((?:\\.|\S)+)')
+
+# Each of these would compile, and then quietly match nothing.
+_GLOB_MISTAKES = (
+    (r"^!", 'Leave out the "!": every matching rule applies.'),
+    (r"\\[\w*]", "Use forward slashes."),
+    (r"\{.*,.*\}|,\*", "Write one glob a line, with no braces or commas."),
+    (r"^$|[:,]$", "Write the line as GLOB AREA, with only spaces between them."),
+    ("^['`\u2018\u201c]", 'Quote a glob with plain double quotes, as in "my docs/".'),
+)
 
 
 class Rule(NamedTuple):
@@ -57,8 +67,7 @@ def load_team(repository: Repository, author: str) -> Team:
     paths = {path.lower(): path for path in repository.paths("trusted") if path[:8].lower() == "reviews/"}
     named = (re.fullmatch(r"reviews/([^/]+)\.md", path) for path in paths)
     available = {found[1]: paths[found[0]] for found in named if found and found[1] not in _NOT_AREAS}
-    table = paths.get(TABLE.lower()) or paths.get(f"{TABLE.lower()}.txt")
-    rules = list(parse_rules(read_team_file(repository, table), available)) if table else []
+    rules = list(parse_rules(read_team_file(repository, TABLE), available))
     areas = {GENERAL, *(area for rule in rules for area in rule.areas)} & available.keys()
     person = paths.get(f"reviews/people/{author.lower()}.md")
     return Team(
@@ -70,7 +79,7 @@ def load_team(repository: Repository, author: str) -> Team:
 
 def parse_rules(text: str, available: Mapping[str, str]) -> Iterator[Rule]:
     for number, line in enumerate(text.split("\n"), 1):
-        words = [quoted or bare for quoted, bare in _WORD.findall(re.sub(r"(^|\s)#.*", "", line))]
+        words = [quoted or bare for quoted, bare in _WORD.findall(_IGNORED.sub("", line))]
         if not words:
             continue
         where, glob = f"{TABLE} line {number}", words[0]
@@ -79,10 +88,8 @@ def parse_rules(text: str, available: Mapping[str, str]) -> Iterator[Rule]:
         )
         if not areas:
             raise UsageError(f'{where} has the glob "{glob}" but no area. Write it as: GLOB AREA')
-        if not glob or glob.startswith("!") or re.search(r"\\[\w*]", glob):
-            raise UsageError(
-                f'{where} has the glob "{glob}". Use forward slashes, and no "!": every matching rule applies.'
-            )
+        if remedy := next((remedy for mistake, remedy in _GLOB_MISTAKES if re.search(mistake, glob)), None):
+            raise UsageError(f'{where} has the glob "{glob}". {remedy}')
         try:
             compile_glob(glob)
         except UsageError as error:
@@ -95,13 +102,20 @@ def parse_rules(text: str, available: Mapping[str, str]) -> Iterator[Rule]:
         yield Rule(number, glob, areas)
 
 
-def read_team_file(repository: Repository, path: str) -> str:
-    return re.sub(r"\r\n?", "\n", decode_saved(repository.blob(path, "trusted") or b"", path))
+def read_team_file(repository: Repository, name: str) -> str:
+    """Empty when there is none. The name's letter case is forgiven, and so is the `.txt` that Notepad adds."""
+    path, spellings = name, (name.lower(), f"{name.lower()}.txt")
+    if (data := repository.blob(name, "trusted")) is None:
+        if not (path := min((each for each in repository.paths("trusted") if each.lower() in spellings), default="")):
+            return ""
+        if (data := repository.blob(path, "trusted")) is None:
+            raise UsageError(f"{path} is {TOO_LARGE}. Shorten it.")
+    return re.sub(r"\r\n?", "\n", decode_saved(data, path))
 
 
 def _playbook(repository: Repository, path: str) -> Playbook:
     text = read_team_file(repository, path)
-    if len(text) > MAX_PLAYBOOK_CHARACTERS:
+    if len(text) + 7 * text.count("\n") > MAX_PLAYBOOK_CHARACTERS:  # as it is shown, with line numbers
         raise UsageError(
             f"{path} is over {MAX_PLAYBOOK_CHARACTERS:,} characters. Shorten it, or split it into two areas."
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from reviewer.change.diff import Hunk
 from reviewer.change.languages import GO, PLAIN, language_of
 from reviewer.change.model import ChangedFile
 from reviewer.change.sources import module_of
@@ -26,6 +27,7 @@ _TYPED = re.compile(
     r"|\b([A-Z]\w++)(?:<[^<>]*>)? ([a-z]\w*+)(?=[,);]| [=:])"  # T x
 )
 _COMPOUND = re.compile(r"[a-zA-Z]_[a-zA-Z]|[a-z][A-Z]")
+_DROPPED = re.compile(r"\b(?:DROP|RENAME) (?:COLUMN|TABLE|VIEW)(?: IF EXISTS)? \W?(\w+)", re.IGNORECASE)
 _IMPORT = re.compile(r"\s*(?:import|from|use|package)\s")
 # Methods of the built-in strings and containers. A class of the repository that shares one is rarely the one meant.
 _BUILT_IN = re.compile(
@@ -137,7 +139,7 @@ def _changed_code(file: ChangedFile, outline: Outline) -> tuple[Code, Code]:
     sides: dict[str, Code] = {"+": [], "-": []}
     plain = language_of(file.path) is PLAIN  # in a data file, the strings are the names
     no_code = outline.comments | outline.imports
-    for hunk in file.hunks():
+    for hunk in filter(_alters_code, file.hunks()):
         place = next((line.head - 1 for line in hunk.lines if line.head), 0)
         for position, line in enumerate(hunk.lines):
             place = line.head or place
@@ -149,6 +151,14 @@ def _changed_code(file: ChangedFile, outline: Outline) -> tuple[Code, Code]:
             if line.text.strip() and not _IMPORT.match(line.text) and (code := code_of(line.text)) != " ":
                 sides[line.sign].append((place, line.text[:400] if plain else code))
     return sides["+"], sides["-"]
+
+
+def _alters_code(hunk: Hunk) -> bool:
+    """False when it only trims line ends or moves blank lines."""
+    before, after = (
+        [text for line in hunk.lines if line.sign != sign and (text := line.text.rstrip())] for sign in "+-"
+    )
+    return before != after
 
 
 def _types(code: str) -> dict[str, str]:
@@ -200,6 +210,8 @@ def _removed(
         yield Changed(module_of(file.base_path).rpartition("/")[2], "", 0.95, removed=True)
     if language is PLAIN:  # a key or a column that code in any language may read
         yield from (Changed(word, "", 0.7) for word in re.findall(r"\w+", text) if _COMPOUND.search(word))
+        dropped = _DROPPED.findall("\n".join(text for _, text in added))  # a migration removes by adding a line
+        yield from (Changed(word, "", 0.9, removed=True) for word in dropped)
 
 
 def _redefined(file: ChangedFile, around: list[Definition], at: list[int]) -> Iterator[Changed]:

@@ -52,6 +52,7 @@ class Piece:
 
     file: ChangedFile
     text: str
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Unit:
     @property
     def files(self) -> list[ChangedFile]:
         return list({piece.file.path: piece.file for piece in self.pieces}.values())
+
+    @property
+    def whole_files(self) -> list[ChangedFile]:
+        return [piece.file for piece in self.pieces if piece.whole]
 
     @property
     def paths(self) -> list[str]:
@@ -111,10 +116,9 @@ def cut(file: ChangedFile, size: int) -> list[Piece]:
                 used = 0
             parts[-1] += run
             used += _length(run)
-    return [
-        Piece(file, file_block(file, rows, f"{number} of {len(parts)}" if len(parts) > 1 else ""))
-        for number, rows in enumerate(parts, 1)
-    ]
+    if len(parts) == 1:
+        return [Piece(file, file_block(file, parts[0]), whole=True)]
+    return [Piece(file, file_block(file, rows, f"{number} of {len(parts)}")) for number, rows in enumerate(parts, 1)]
 
 
 def _pack(pieces: list[Piece], size: int) -> Iterator[list[Piece]]:

@@ -1,5 +1,6 @@
 """`review`: reviews, prints, saves, and posts if asked."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -48,7 +49,7 @@ def main(arguments: Namespace) -> int:
         record(settings.home, run)
     except (ReviewError, OSError) as error:
         remark(f"The diary lacks this review: {error}")
-    if run.status == "failed":
+    if run.status == "failed" and (arguments.json or not sys.stdout.isatty()):
         remark(f"error: {run.reason}")
     return (settings.post and run.status != "skipped" and post_run(run, settings)) or exit_status(run, settings)
 

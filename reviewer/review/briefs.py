@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from reviewer.change.listing import quoted
+from reviewer.change.listing import numbered, quoted
 from reviewer.change.routes import Playbook
 from reviewer.errors import UsageError, suggest
 from reviewer.runs.findings import GENERAL, Standard
 from reviewer.settings import Settings
+from reviewer.text import split_lines
 
 FOLDER = Path(__file__).parent.parent / "briefs"
 QUICK = ("security", "data-integrity")
@@ -31,7 +32,9 @@ class Brief:
     def render(self) -> str:
         standard = "" if self.standard == "failure" else prompt_text(f"standards/{self.standard}")
         book = self.playbook
-        rules = f"<playbook path={quoted(book.path)}>\n{book.text.strip()}\n</playbook>" if book else ""
+        rules = (
+            f"<playbook path={quoted(book.path)}>\n{numbered(split_lines(book.text), 1)}\n</playbook>" if book else ""
+        )
         body = "\n\n".join(filter(None, [self.text, rules, standard]))
         return f"<brief name={quoted(self.name)}>\n{body}\n</brief>"
 

@@ -21,14 +21,13 @@ def answer_question(finding: Finding, thread: Sequence[str], question: str, cont
     unit = Unit(finding.path, tuple(cut(file, context.sizes.patches)[:1]) if file else ())
     with context.trace.step("discuss") as step:
         own = [
-            *surroundings([finding], step, context),
             "Your finding, which may date from an earlier commit:",
             candidate_block(1, finding),
             tagged("fix", finding.fix, 2_000),
             tagged("thread", "\n\n".join(clip(message, 1_000) for message in thread[-MAX_MESSAGES:]), 12_000),
             tagged("question", question, 4_000),
         ]
-        prompt = unit_prompt("discuss", unit, own, context)
+        prompt = unit_prompt("discuss", unit, own, context, extra=surroundings([finding], unit, step, context))
         tools = Lookups(context.files, context.repository).tools()
         reviewer = context.models.reviewer
         return Conversation(reviewer, context.trace, step, prompt, Reply, tools, VERIFYING, context.sizes.lookups).ask()

@@ -35,7 +35,8 @@ def unsure(finding: Finding, include_medium: bool) -> Suppressed | None:
 
 def repeats(one: Finding, other: Finding) -> bool:
     """The same line; or titles that name the same problem, in the same file or on the same evidence."""
-    if (one.path, one.side, one.line) == (other.path, other.side, other.line):
+    # A line takes one comment. Advice stands in the summary, which has room for a second thought on a line.
+    if one.place == other.place and "advisory" not in (one.standard, other.standard):
         return True
     return (one.path == other.path or bool(_quoted(one) & _quoted(other))) and same_problem(one.title, other.title)
 

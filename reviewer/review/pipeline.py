@@ -36,10 +36,11 @@ def review(
     """Records into `run` and `trace` as it goes, so that a failure or a cancellation loses nothing."""
     with trace.step("prepare"):
         prepared = prepare(subject, settings, run, control)
-        models = None if run.keyless else connect()
-    if not models:
+    if run.keyless:
         _checks_alone(prepared, without_model(subject, settings, run), trace)
         return
+    with trace.step("load models"):
+        models = connect()
     with closing(Lab(subject, settings, trace, control)) as lab:
         context = Context(subject, settings, models, trace, prepared.related, prepared.guidance, lab, run.notices)
         memory = Memory(context)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from reviewer.change.model import ChangedFile
-from reviewer.change.skips import folders_above, is_prose
+from reviewer.change.skips import folders_above, is_prose, is_test
 from reviewer.change.units import Sizes, cut
 from reviewer.models.conversation import Conversation
 from reviewer.models.protocol import ModelError, Prompt
@@ -53,7 +53,7 @@ def _ask_planner(files: Sequence[ChangedFile], specialists: Sequence[Brief], con
     with context.trace.step("plan") as step:
 
         def ask(room: int) -> Plan:
-            shown = [description(context.subject.change), *_overview(files, room), roster]
+            shown = [description(context.subject.change), *_overview(files, room), _tests(files, context), roster]
             return Conversation(planner, context.trace, step, Prompt(prompt_text("steps/plan"), [], shown), Plan).ask()
 
         try:
@@ -77,6 +77,14 @@ def _overview(files: Sequence[ChangedFile], room: int) -> list[str]:
         excerpts[file.path] = clip(cut(file, share)[0].text, share)
         room -= len(excerpts[file.path])
     return [listing, *(excerpts[file.path] for file in files)]
+
+
+def _tests(files: Sequence[ChangedFile], context: Context) -> str:
+    """Without this, the planner can only guess whether any test covers the change."""
+    if context.repository.whole and not any(map(is_test, context.repository.paths("head"))):
+        return "The repository has no separate test files."
+    covering = {found.path for file in files for found in context.related.get(file.path, ()) if is_test(found.path)}
+    return tagged("tests_that_name_the_changed_code", "\n".join(sorted(covering)), 1_000)
 
 
 def _listing(files: Sequence[ChangedFile], room: int) -> str:

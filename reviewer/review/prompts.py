@@ -1,11 +1,10 @@
 """Lays out prompts: rules, guidance, the unit, and last the brief, so that calls on a unit share a cached prefix."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
 
-from reviewer.change.listing import as_data, quoted
+from reviewer.change.listing import as_data
 from reviewer.change.model import Change
-from reviewer.change.related import render_related
+from reviewer.change.related import Snippet, render_related
 from reviewer.change.units import Piece, Unit
 from reviewer.models.protocol import Prompt
 from reviewer.review.briefs import prompt_text
@@ -16,7 +15,7 @@ from reviewer.text import clip, one_line
 MAX_DESCRIPTION = 2_500
 MAX_FALSE_POSITIVES = 8
 NO_TOOLS = "You have no tools this time. Go by the diffs alone, and don't assume what unseen code does."
-PART_OF_MORE = "These diffs are one part of the change. Its other files are read separately."
+PART_OF_MORE = "These diffs are one part of the change. The rest is not yours to review."
 
 
 def tagged(tag: str, text: str, limit: int) -> str:
@@ -27,7 +26,9 @@ def description(change: Change) -> str:
     return tagged("pull_request", f"{change.title}\n\n{change.body}", MAX_DESCRIPTION)
 
 
-def unit_prompt(step: str, unit: Unit, own: Sequence[str], context: Context, *, bare: bool = False) -> Prompt:
+def unit_prompt(
+    step: str, unit: Unit, own: Sequence[str], context: Context, *, bare: bool = False, extra: Sequence[Snippet] = ()
+) -> Prompt:
     """A `bare` prompt holds the diffs alone. Related code takes only the room that all else leaves."""
     language = context.settings.language
     own = [*own, NO_TOOLS if bare else "", f"Write all prose in {one_line(language)}." if language else ""]
@@ -36,11 +37,12 @@ def unit_prompt(step: str, unit: Unit, own: Sequence[str], context: Context, *, 
         "" if bare else context.guidance.render(unit.paths, sizes.guidance),
         description(context.subject.change),
         "" if bare else context.lab.report(),
-        PART_OF_MORE if len(unit.paths) < len(context.subject.change.readable()) else "",
+        PART_OF_MORE if len(unit.whole_files) < len(context.files) else "These diffs are the whole change.",
         *(piece.text for piece in unit.pieces),
     ]
     room = min(sizes.related, sizes.prompt - sum(len(part) + 2 for part in (system, *shared, *own)) - 100)
-    if not bare and room > 0 and (related := _related(unit, context, room)):
+    snippets = [*extra, *(snippet for path in unit.paths for snippet in context.related.get(path, ()))]
+    if not bare and (related := render_related(snippets, unit.whole_files, room)):
         shared.append(f"<related>\n{related}\n</related>")
     return Prompt(system, shared, own)
 
@@ -58,10 +60,6 @@ def candidate_block(number: int, finding: Finding) -> str:
     ]
     standard = "" if finding.standard == "failure" else f"standard: {finding.standard}\n"
     return f'<candidate id="{number}">\n{standard}{as_data(chr(10).join(claim))}\n</candidate>'
-
-
-def code_block(path: str, side: str, listing: str) -> str:
-    return f'<code path={quoted(path)} side="{side}">\n{listing}\n</code>'
 
 
 def false_positives(findings: Iterable[Finding], context: Context) -> str:
@@ -86,8 +84,3 @@ def cited_first(unit: Unit, findings: Sequence[Finding], room: int) -> Unit:
             pieces.append(piece)
             room -= len(piece.text)
     return Unit(unit.name, tuple(pieces))
-
-
-def _related(unit: Unit, context: Context, room: int) -> str:
-    ranked = (context.related.get(path, ()) for path in unit.paths)
-    return render_related([snippet for snippet in chain(*zip_longest(*ranked)) if snippet], unit.files, room)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from reviewer.change.related import Snippet
 from reviewer.change.units import Unit
 from reviewer.errors import ReviewError
 from reviewer.models.conversation import Conversation, use_tool
@@ -10,13 +11,15 @@ from reviewer.models.gate import VERIFYING
 from reviewer.review.answers import Verdict, Verdicts
 from reviewer.review.briefs import RECHECK, prompt_text
 from reviewer.review.context import Context
-from reviewer.review.prompts import candidate_block, cited_first, code_block, false_positives, unit_prompt
+from reviewer.review.prompts import candidate_block, cited_first, false_positives, unit_prompt
 from reviewer.review.proof import prove
 from reviewer.review.tools import Lookups
 from reviewer.runs.findings import Finding, Proof, Suppressed
 from reviewer.runs.trace import Reading, Step
+from reviewer.text import split_lines
 
 AROUND = 12  # lines shown on each side of a quote
+FIRST = 10.0  # a score above any related code's
 RECHECKING = (
     "These were reported on an earlier commit. Judge them against the code as it is now: reject one that is fixed."
 )
@@ -59,14 +62,14 @@ def _judge(
     tools = [] if reading.bare else [*Lookups(context.files, context.repository).tools(), *context.lab.tools()]
     with context.trace.step("verify", parent) as step:
         own = [
-            *(() if reading.bare else surroundings(batch, step, context)),
             false_positives(batch, context),
             *(candidate_block(number, finding) for number, finding in enumerate(batch, 1)),
             RECHECKING if reading.brief == RECHECK else "",
             prompt_text("steps/prove") if proving else "",
         ]
         shown = cited_first(unit, batch, context.sizes.patches // 2)
-        prompt = unit_prompt("verify", shown, own, context, bare=reading.bare)
+        quoted = [] if reading.bare else surroundings(batch, shown, step, context)
+        prompt = unit_prompt("verify", shown, own, context, bare=reading.bare, extra=quoted)
         conversation = Conversation(
             context.models.verifier, context.trace, step, prompt, Verdicts, tools, VERIFYING, context.sizes.lookups
         )
@@ -99,21 +102,17 @@ def _by_id(answer: Verdicts) -> dict[int, Verdict]:
     return {verdict.id: verdict for verdict in surest_first}
 
 
-def surroundings(findings: Sequence[Finding], step: Step, context: Context) -> Iterator[str]:
-    """The code around each quote. It is read as a look-up, so that a push which alters it ends the branch's reuse."""
+def surroundings(findings: Sequence[Finding], shown: Unit, step: Step, context: Context) -> list[Snippet]:
+    """The code around each quote. It is recorded as a look-up, so a push that alters it ends the branch's reuse."""
     places = {(finding.path, finding.side, finding.line) for finding in findings}
     places |= {(item.path, item.side, item.line) for f in findings for item in f.evidence if item.side != "trusted"}
-    windows: list[tuple[str, str, int, int]] = []
+    tools, snippets = Lookups(context.files, context.repository).tools(), []
+    whole = {file.path for file in shown.whole_files}
     for path, side, line in sorted(places):
         start = max(line - AROUND, 1)
-        if windows and windows[-1][:2] == (path, side) and start <= windows[-1][3] + 1:
-            start = windows.pop()[2]
-        windows.append((path, side, start, line + AROUND))
-    tools, room = Lookups(context.files, context.repository).tools(), context.sizes.related
-    for where, at, start, end in windows:
-        arguments = {"path": where, "side": at, "start_line": start, "end_line": end}
-        call, listing = use_tool(tools, "read_file", arguments, context.trace)
-        step.tool_calls.append(call)
-        if not call.error and len(listing) <= room:
-            room -= len(listing)
-            yield code_block(where, at, listing)
+        arguments = {"path": path, "side": side, "start_line": start, "end_line": line + AROUND}
+        step.tool_calls.append(use_tool(tools, "read_file", arguments, context.trace)[0])
+        if side == "head" and not (path in whole and line in context.files[path].added):
+            lines = split_lines(context.repository.read(path, "head") or "")[start - 1 : line + AROUND]
+            snippets.append(Snippet(path, start, "\n".join(lines), "around a quote", FIRST))
+    return snippets

@@ -264,3 +264,23 @@ def test_the_symbol_tool_is_bounded_and_says_what_it_could_not_find(commit):
     assert "more lines" in answer
     assert find_symbol("absent", repository, "head").startswith("No definition of `absent`")
     assert find_symbol(" ?", repository, "head").startswith("Give the name")
+
+
+def test_a_caller_comes_with_the_constants_that_it_combines_with_the_changed_name(related):
+    caller = f"from size import free\nRESERVE = 5\nOTHER = 6{GAP}def fits():\n    return free() > RESERVE\n"
+    found = related({"size.py": "def free():\n    return «1|1024»\n", "disk.py": caller})
+    assert found == ["disk.py: calls `free`", "disk.py: defines `RESERVE`, used with `free`"]
+
+
+def test_code_that_names_a_column_that_a_migration_drops_is_shown(related):
+    files = {
+        "2.sql": "«|alter table users drop column nickname;»\n",
+        "users.py": "SQL = 'select nickname from users'\n",
+    }
+    assert related(files) == ["users.py: uses `nickname`, which the change removes"]
+
+
+def test_trimmed_white_space_brings_no_related_code(related):
+    assert (
+        related({"a.py": "from b import g\ndef f():\n    return g()«  |»\n", "b.py": "def g():\n    return 1\n"}) == []
+    )

@@ -27,7 +27,7 @@ def bug(**overrides: Any) -> dict[str, Any]:
 
 
 class Reviewing:
-    """`review(base, changes, limit=1)`. In `changes`, None deletes a file. `subject` overrides fields of the Subject."""
+    """`review(base, changes, limit=1)`. In `changes`, None deletes a file. `subject` sets fields of the Subject."""
 
     def __init__(self, model: ScriptedModel) -> None:
         self._model = model

@@ -119,3 +119,8 @@ def test_like_titles_merge_across_files_only_on_shared_evidence():
 )
 def test_titles_that_name_the_same_problem(one, other, same):
     assert same_problem(one, other) is same
+
+
+def test_advice_on_a_findings_line_is_kept_unless_it_says_the_same():
+    advice = [finding(title=title, standard="advisory") for title in TITLES[1:3]]
+    assert [note.title for note in consolidate(run_of(finding(title=TITLES[0]), *advice)).advisories] == [TITLES[2]]

@@ -2,7 +2,7 @@ import pytest
 
 from reviewer.review.grounding import locate
 
-LINES = """def total(lines):
+SOURCE = """def total(lines):
     amount = 0
     for line in lines:
         amount += line.price * line.count
@@ -11,7 +11,8 @@ LINES = """def total(lines):
 def count(lines):
     amount = 0
     print(*lines, ...)
-}""".split("\n")
+}"""
+LINES = SOURCE.splitlines()
 
 
 @pytest.mark.parametrize(

@@ -302,3 +302,19 @@ def test_a_clipped_line_or_an_oversized_file_makes_the_run_partial(review):
         "wide.py": "partial",
     }
     assert (run.status, run.verdict) == ("partial", "incomplete")
+
+
+def test_the_planner_is_told_which_tests_name_the_changed_code(review, model):
+    review()
+    review({**BASE, "tests/test_pages.py": "from shop.pages import page_of\n\nassert page_of([], 1, 1) == []\n"})
+    without, with_tests = (call.text for call in model.calls("Plan"))
+    assert "no separate test files" in without and "| tests/test_pages.py" in with_tests
+
+
+def test_the_verifier_sees_the_code_around_a_quote_once(review, model):
+    notes = "".join(f"entry {n}\n" for n in range(60))
+    quotes = [{"path": "notes.cfg", "line": line, "quote": f"entry {line - 1}"} for line in (30, 33)]
+    propose(model, bug(evidence=quotes))
+    review({**BASE, "notes.cfg": notes})
+    prompt = model.calls("Verdicts")[0].text
+    assert [prompt.count(f"  entry {n}\n") for n in (5, 20, 40)] == [0, 1, 1]
