@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 
 from reviewer.change.repository import Repository
 from reviewer.change.routes import read_team_file
@@ -18,8 +19,9 @@ def read_config(repository: Repository) -> Choices:
 def parse_config(text: str) -> Choices:
     try:
         table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f'{CONFIG} is not valid TOML: {error}. Write lines like: exclude = ["docs/**"]') from error
+    except (ValueError, RecursionError) as error:  # a number with thousands of digits is a plain ValueError
+        problem = f"{error}{_culprit(error, text)}"
+        raise UsageError(f'{CONFIG} is not valid TOML: {problem}. Write lines like: exclude = ["docs/**"]') from error
     allowed = [public_name(name) for name, option in OPTIONS.items() if option.config]
     given: dict[str, Given] = {}
     for key, value in table.items():
@@ -35,6 +37,13 @@ def parse_config(text: str) -> Choices:
     choices = Choices(given)
     choices.settings()  # a wrong value is an error even when a flag overrides it
     return choices
+
+
+def _culprit(error: Exception, text: str) -> str:
+    """Names the character at fault, since a no-break space or a curly quote looks like the right one."""
+    place = re.search(r"line (\d+), column (\d+)\)$", str(error))
+    character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return "" if character.isascii() else f", at the character {unicodedata.name(character, ascii(character))}"
 
 
 def _line_of(key: str, text: str) -> int:
