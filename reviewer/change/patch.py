@@ -13,6 +13,7 @@ from reviewer.change.model import Change, ChangedFile
 from reviewer.change.patch_text import Section, parse_patch, patch_text
 from reviewer.change.repository import MemoryRepository
 from reviewer.change.series import net_files, oldest_first
+from reviewer.errors import ReviewError
 from reviewer.subject import Subject
 from reviewer.text import digest, one_line
 
@@ -61,7 +62,7 @@ def _fragments(file: ChangedFile, side: Side) -> str:
 
 def _in_checkout(sections: Sequence[Section], files: Sequence[ChangedFile], stack: ExitStack) -> Subject | None:
     rounds = _rounds(filter(_applicable, sections))
-    with suppress(GitError):  # a patch needs no git, nor a repository that works
+    with suppress(ReviewError):  # a patch needs no git, nor a repository that works
         if rounds and (checkout := find_checkout()):
             mirror = Mirror(checkout, stack)
             if commits := _fit(mirror, rounds, only_adds=not any(file.deleted for file in files)):

@@ -41,7 +41,7 @@ class Section:
 
 def patch_text(data: bytes, name: str) -> str:
     text = decode_saved(data, name)
-    if re.search(r"^\x1b\[[0-9;]*m(\x1b\[[0-9;]*m)*(diff |--- |@@ )", text, re.MULTILINE):
+    if text.startswith("\x1b[") or "\n\x1b[" in text:  # a file's own colour codes would stand after a sign
         text = re.sub(r"\x1b\[[0-9;]*[mK]", "", text)
     if "\n" not in text.rstrip("\n"):
         return text.replace("\r", "\n")

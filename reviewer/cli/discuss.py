@@ -48,7 +48,8 @@ def main(arguments: Namespace) -> int:
         for notice in subject.notices:
             remark(f"Note: {notice}")
         for question in questions:
-            reply = discuss(subject, finding, thread, question, choices)
+            with Console(stderr=True).status("Reading the code"):
+                reply = discuss(subject, finding, thread, question, choices)
             print(plain(redact(reply.text)))
             if reply.withdrawn:
                 print(f"The reviewer withdraws this finding. To record that: triage --false-positive {finding.id}")

@@ -32,6 +32,10 @@ def apply_fix(root: Path, edits: Sequence[Edit], lints: Sequence[Lint]) -> list[
     """Says how each lint went. On any failure or interruption the fix is undone."""
     with _on_signals(signal.default_int_handler), ExitStack() as undo:
         before = {lint: run_lint(lint) for lint in lints}
+        if absent := next((lint for lint in lints if before[lint].status == NOT_INSTALLED), None):
+            raise EditError(
+                f"`{absent.command}` needs a program that is not installed. Install it, or add --lint none."
+            )
         for path, (old, new) in _texts(root, edits).items():
             undo.callback(_undo, root, path, old, new)
             write_atomically(root / path, new)
@@ -40,8 +44,7 @@ def apply_fix(root: Path, edits: Sequence[Edit], lints: Sequence[Lint]) -> list[
             if (now := run_lint(lint)).worse_than(earlier):
                 said = "".join(f"\n  {line}" for line in now.output.strip().splitlines()[-15:])
                 raise EditError(f"`{lint.command}` fails with the fix, so it is undone.{said}")
-            words = {0: "passes", NOT_INSTALLED: "could not run: it is not installed"}
-            notes.append(f"`{lint.command}` {words.get(now.status, 'already failed before the fix, and is no worse')}")
+            notes.append(f"`{lint.command}` {'already failed before it, and is no worse' if now.status else 'passes'}")
         undo.pop_all()
     return notes
 

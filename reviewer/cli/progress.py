@@ -5,7 +5,7 @@ import select
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -48,7 +48,8 @@ def watch(control: Control) -> Iterator[Trace]:
 
 
 def _tree(root: Step, control: Control, height: int) -> RenderableType:
-    keys = "paused: no new call starts; p resumes" if control.paused else "p pauses, Ctrl-C cancels"
+    keys = "paused: no new call starts; p resumes" if control.paused else "Ctrl-C cancels"
+    keys = f"p pauses, {keys}" if _has_keyboard() and not control.paused else keys
     tree = Tree(Text.assemble(("review", "bold"), f"  {_spent(root)}  ", (keys, "yellow" if control.paused else "dim")))
     steps = list(root.children)
     # When they don't all fit, those that are running or went wrong matter most.
@@ -75,9 +76,16 @@ def _problem(step: Step) -> str:
     return f": {clip(one_line(step.error), 300)}" if step.error else ""
 
 
+def _has_keyboard() -> bool:
+    """Not when a patch is piped in, nor in the background, nor on a terminal that isn't this session's."""
+    with suppress(OSError):
+        return sys.platform != "win32" and os.tcgetpgrp(0) == os.getpgrp()
+    return False
+
+
 @contextmanager
 def _pause_key(control: Control) -> Iterator[None]:
-    if sys.platform == "win32" or not sys.stdin.isatty() or os.tcgetpgrp(0) != os.getpgrp():
+    if sys.platform == "win32" or not _has_keyboard():
         yield
         return
     import termios

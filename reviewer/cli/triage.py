@@ -31,7 +31,8 @@ OPTIONS: dict[str, tuple[Choice, str]] = {
     "false_positive": ("false-positive", "Record that it is wrong, for the verifier of later reviews."),
 }
 KEYS = {"f": "fix", "m": "mark_fixed", "s": "skip", "p": "false_positive"}
-MENU = "[f]ix  [s]kip  false [p]ositive  [m]ark fixed  [n]ext  [q]uit > "
+PAGE = 5
+MENU = "\n[f]ix  [s]kip  false [p]ositive  [m]ark fixed  [n]ext  [q]uit > "
 LISTS: dict[Choice, str] = {"fixed": "Fixed", "skipped": "Skipped", "false-positive": "False positives"}
 SIGN_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -89,13 +90,16 @@ class Triage:
     def walk(self) -> None:
         decided, findings = decisions_on(self.home, self.run), findings_of(self.run)
         waiting = [(number, finding) for number, finding in enumerate(findings, 1) if finding.id not in decided]
-        size = min(max(self.console.height // 15, 3), 5)
-        for page in (waiting[start : start + size] for start in range(0, len(waiting), size)):
+        for page in (waiting[start : start + PAGE] for start in range(0, len(waiting), PAGE)):
+            if self.asking and len(page) > 1:  # in full, a page would push its first finding off the screen
+                for number, finding in page:
+                    self._say(f"{number}. {finding.severity.upper()} {one_line(f'{finding.place} {finding.title}')}")
+                    self.console.print(*_code(finding, self.run, around=0))
             for number, finding in page:
+                self.console.line()
                 self.console.rule(f"{number} of {len(findings)}", align="left", style="dim")
-                self.console.print(finding_view(finding), "", *_code(finding, self.run), "", sep="\n")
-            for number, finding in page if self.asking else ():
-                if not self._ask(number, finding):
+                self.console.print(finding_view(finding), "", *_code(finding, self.run, around=3), sep="\n")
+                if self.asking and not self._ask(finding):
                     return
 
     def decide(self, finding: Finding, option: str, reason: str) -> bool:
@@ -125,10 +129,9 @@ class Triage:
             how = "" if self.asking else " in a terminal, or with --fix ID, --skip ID or --false-positive ID"
             self._say(f"To go on, run `triage` again{how}.", "dim")
 
-    def _ask(self, number: int, finding: Finding) -> bool:
+    def _ask(self, finding: Finding) -> bool:
         """False to leave."""
         while True:
-            self._say(f"\n{number}. " + one_line(f"{finding.place} {finding.title}"), "bold")
             answer = input(MENU).strip().lower()
             key = "p" if answer.startswith(("fa", "fp")) else answer[:1]
             if key in ("n", "q"):
@@ -181,14 +184,14 @@ class Triage:
         self.console.print(Text(plain(text), style), soft_wrap=True)
 
 
-def _code(finding: Finding, run: Run) -> Iterator[Text]:
+def _code(finding: Finding, run: Run, *, around: int) -> Iterator[Text]:
     """The diff's lines around the finding."""
     file = run.change.by_path().get(finding.path)
     for hunk in file.hunks() if file else ():
         numbers = [getattr(line, finding.side) for line in hunk.lines]
         if finding.line in numbers:
             at = numbers.index(finding.line)
-            for line in hunk.lines[max(at - 3, 0) : at + 3]:
+            for line in hunk.lines[max(at - around, 0) : at + around + 1]:
                 mark = ">" if line is hunk.lines[at] else " "
                 text = f"  {mark} {line.head or line.base:>4} {line.sign} {clip(line.text.rstrip(), 200)}"
                 yield Text(plain(text), SIGN_STYLES.get(line.sign, "dim"))

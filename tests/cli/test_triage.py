@@ -1,3 +1,4 @@
+import re
 import signal
 
 import pytest
@@ -51,11 +52,11 @@ def test_a_terminal_takes_every_decision_and_can_be_left_and_resumed(repo, cli):
         terminal.expect("can't be fixed automatically")
         terminal.expect("[q]uit > ", "q\n")
         assert terminal.wait() == 0
-        assert "Title of last" not in terminal.text
+        assert re.findall(r"\d\. \w+ a.py:1 Title of (\w+)", terminal.text) == ["good", "lint", "bare", "last"]
     with in_terminal(cli, "triage", cwd=repo) as terminal:
-        terminal.expect("3. a.py:1 Title of bare", "false positive\n")
+        terminal.expect("3 of 4", "false positive\n")
         terminal.expect("Why?", "it is guarded\n")
-        terminal.expect("4. a.py:1 Title of last", "\x03")
+        terminal.expect("4 of 4", "\x03")
         terminal.expect("4 findings: 1 fixed, 1 skipped, 1 false positive, 1 undecided")
         assert terminal.wait() == 130
     assert source(repo) == SOURCE.replace("a = 1", "a = 10")
@@ -132,6 +133,11 @@ def test_an_interrupted_check_undoes_the_fix(repo, cli, number):
     wait_until((repo.path / "ran").exists)
     process.send_signal(number)
     assert (process.wait().status, source(repo), decided(cli)) == (130, SOURCE, {})
+
+
+def test_a_lint_that_is_not_installed_is_not_taken_for_an_old_failure(repo, triage):
+    result = triage("--fix", "good", "--lint", "no-such-linter")
+    assert (result.status, source(repo), "--lint none" in result.stderr) == (1, SOURCE, True)
 
 
 def test_exec_off_forbids_any_lint(repo, triage):
