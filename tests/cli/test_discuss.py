@@ -45,3 +45,16 @@ def test_what_is_missing_is_named_before_any_call(cli, model, reviewed):
         result = cli("discuss", "last", *arguments)
         assert (result.status, said in result.stderr) == (2, True)
     assert not model.requests
+
+
+@pytest.mark.parametrize("kind", ["pull-request", "range", "patch"])
+def test_each_kind_of_change_is_captured_again_whole(repo, cli, model, github, kind):
+    base, head = {"other.py": "LIMIT = 7\n"}, {"a.py": "def f():\n    return missing\n"}
+    repo.commit(base)
+    repo.commit(head)
+    target = {"pull-request": github.open_pull(base=base, head=head).url, "range": "HEAD~1..", "patch": "-"}[kind]
+    cli("review", target, "--model", "none", cwd=repo, stdin=repo.git("show"))
+    model.on("Reply", Tools(("read_file", {"path": "other.py"})), REPLY)
+    result = cli("discuss", "last", "1", "Why?", cwd=cli.cwd if kind == "pull-request" else repo)
+    assert (result.status, result.stderr) == (0, "")
+    assert "LIMIT = 7" in model.requests[1].tool_results[0]
