@@ -213,6 +213,18 @@ def test_a_cancelled_job_posts_nothing_and_keeps_its_trace(github, model, action
     assert result.artifact.testzip() is None
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_job_that_is_cancelled_during_its_imports_still_reports(github, action, pull, tmp_path, number):
+    real, action.entrypoint = str(action.entrypoint), tmp_path / "cancelled_early.py"
+    action.entrypoint.write_text(
+        "import os, runpy, sys\n"
+        f"sys.addaudithook(lambda e, a: e == 'import' and a[0] == 'pydantic' and os.kill(os.getpid(), {number}))\n"
+        f"runpy.run_path({real!r}, run_name='__main__')\n"
+    )
+    ended(action(pull), "cancelled", 130)
+    assert github.requests == []
+
+
 def test_a_job_can_be_cancelled_while_git_hangs(github, action, pull):
     github.stall("*", "info/refs")
     job = action.start(pull)

@@ -43,6 +43,7 @@ class Job:
         self._interruptible = False
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._cancel)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])  # entrypoint.py has held it back until now
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
