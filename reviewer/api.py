@@ -135,8 +135,8 @@ def _among(name: str, names: Sequence[str]) -> bool:
 def _finish(run: Run, trace: Trace, status: StepStatus, reason: str | None) -> Run:
     """Takes a masked copy, since a worker that hasn't noticed a cancellation may still write to the trace."""
     trace.root.status, trace.root.error, trace.root.ended_at = status, reason, now()
-    run.texts = dict(trace.texts)
-    finished = Run.model_validate(redact_tree(run.model_dump()))
+    run.texts = trace.texts
+    finished: Run = redact_tree(run)
     for step in finished.trace.walk():
         if step.status == "running":
             step.status, step.error, step.ended_at = "cancelled", reason, trace.root.ended_at

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 MASK = "[masked]"
 PRIVATE_KEY = "private key"
 SHORTEST_SECRET = 8  # masking a dummy key such as "x" would shred every text
@@ -80,11 +82,13 @@ def redact(text: str) -> str:
 
 
 def redact_tree(value: Any) -> Any:
-    """A copy of JSON-like data that is masked and can be encoded: a model may send half of a surrogate pair."""
+    """A masked copy of a model or of JSON-like data. It can be encoded, even if it held half a surrogate pair."""
     if isinstance(value, str):
         return redact(value if value.isascii() else value.encode(errors="replace").decode())
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: redact_tree(item) for name, item in vars(value).items()})
     if isinstance(value, dict):
-        return {redact_tree(key): redact_tree(item) for key, item in value.items()}
+        return {redact_tree(key): redact_tree(item) for key, item in list(value.items())}
     if isinstance(value, list | tuple):
         return [redact_tree(item) for item in value]
     return value

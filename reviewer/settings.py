@@ -1,6 +1,7 @@
 """Every option, once. Action inputs, flags, variables and `reviews/config.toml` all map onto this model."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,7 @@ def _split(value: Any) -> Any:
     if isinstance(value, str):
         value = [value]
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
-        return [part.strip() for item in value for part in item.replace(",", "\n").splitlines() if part.strip()]
+        return [part.strip() for item in value for part in re.split(r"\n|,(?![^{]*})", item) if part.strip()]
     return value
 
 

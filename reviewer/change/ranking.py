@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewer.change.languages import PLAIN, language_of
+from reviewer.change.model import ChangedFile
 from reviewer.change.skips import is_test
 from reviewer.change.sources import Index, holds, inside, module_of, nearest
 from reviewer.change.symbols import Definition
@@ -19,6 +20,7 @@ from reviewer.change.touched import (
     code_of,
     is_built_in,
     lines_within,
+    shown_lines,
     uses,
 )
 
@@ -40,8 +42,9 @@ class Span(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, path: str, touched: Touched, index: Index) -> None:
-        self.path = path
+    def __init__(self, file: ChangedFile, touched: Touched, index: Index) -> None:
+        self.path = path = file.path
+        self.shown = shown_lines(file)
         self.touched = touched
         self.index = index
         self.sources = index.sources
@@ -66,7 +69,7 @@ class Ranking:
         return sorted(chosen, key=lambda span: -span.score)
 
     def _covered(self, span: Span, chosen: list[Span]) -> bool:
-        if span.path == self.path and self.touched.shown.issuperset(range(span.start, span.end + 1)):
+        if span.path == self.path and self.shown.issuperset(range(span.start, span.end + 1)):
             return True
         return any(other.path == span.path and other.start <= span.start and span.end <= other.end for other in chosen)
 
@@ -252,7 +255,7 @@ class Ranking:
         outline, lines, reached = self.sources.outline(path), self.sources.lines(path), 0
         mentions = (number for number, line in enumerate(lines, 1) if changed.name in line)
         for number in islice(mentions, 100):
-            if number <= reached or number in outline.comments or (path == self.path and number in self.touched.shown):
+            if number <= reached or number in outline.comments or (path == self.path and number in self.shown):
                 continue
             if number in outline.imports and not changed.removed:
                 continue

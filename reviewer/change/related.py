@@ -51,7 +51,7 @@ def find_related(
         index = Index(sources, paths, wanted, plain=language_of(members[0]) is PLAIN)
         for path in members:
             check()
-            related[path] = list(_snippets(Ranking(path, touched.pop(path), index).spans(), sources))
+            related[path] = list(_snippets(Ranking(files[path], touched.pop(path), index).spans(), sources))
     return related
 
 

@@ -20,7 +20,7 @@ from reviewer.text import split_lines
 
 _MAX_INDEXED_BYTES = 500_000  # larger files are all but always generated
 _FEW_WORDS = 12  # up to here, looking for each is quicker than cutting a file into words
-_KEPT_CHARACTERS = 24_000_000
+_KEPT_CHARACTERS = 8_000_000
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _FOLDER_FILES = ("__init__", "index", "mod", "lib")
 _GENERATED = re.compile(rb"@generated|DO NOT EDIT")

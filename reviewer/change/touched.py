@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import islice
+from sys import intern
 from typing import NamedTuple
 
 from reviewer.change.diff import Hunk
@@ -56,7 +57,6 @@ class Changed(NamedTuple):
 
 class Touched(NamedTuple):
     lines: list[int]  # at the head: the added lines, and the line above each plain deletion
-    shown: frozenset[int]
     around: list[Definition]
     used: dict[Use, float]
     changed: list[Changed]
@@ -81,7 +81,7 @@ def read_patch(file: ChangedFile, lines: list[str], head: Outline, base: Callabl
     best = {item.name: item for item in sorted(changed, key=lambda item: item.weight) if len(item.name) > 1}
     ranked = sorted(best.values(), key=lambda item: (-item.weight, item.name))[:_MAX_CHANGED]
     imported = frozenset(word for line in head.imports for word in re.findall(r"\w+|\*", lines[line - 1]))
-    return Touched(at, shown_lines(file), around, _used(added, deleted, around, lines), ranked, imported)
+    return Touched(at, around, _used(added, deleted, around, lines), ranked, imported)
 
 
 def _around(head: Outline, added: Code, deleted: Code, lines: list[str]) -> Iterator[Definition]:
@@ -122,7 +122,7 @@ def uses(code: str) -> Iterator[Use]:
         for receiver, chained, name, call in _REFERENCE.findall(line):
             receiver = "self" if receiver in SELVES else receiver or chained
             if receiver in ("", "self") or receiver[0].isupper() or not is_built_in(name):
-                yield Use(name, receiver, bool(call))
+                yield Use(intern(name), intern(receiver), bool(call))
 
 
 def is_built_in(name: str) -> bool:

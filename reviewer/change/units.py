@@ -5,6 +5,7 @@ that grows can only split the unit that holds it, and every other unit stays as 
 """
 
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -48,11 +49,21 @@ class Sizes(NamedTuple):
 
 @dataclass(frozen=True)
 class Piece:
-    """A file's numbered patch, or one part of it."""
+    """A file's numbered patch, or one part of it. It is kept packed, since the patch itself is in memory too."""
 
     file: ChangedFile
-    text: str
-    whole: bool = False
+    packed: bytes
+    size: int
+    whole: bool
+
+    @classmethod
+    def of(cls, file: ChangedFile, rows: Sequence[str], part: str = "") -> "Piece":
+        text = file_block(file, rows, part)
+        return cls(file, zlib.compress(text.encode(errors="replace"), 1), len(text), whole=not part)
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self.packed).decode()
 
 
 @dataclass(frozen=True)
@@ -84,10 +95,10 @@ class Unit:
         pieces: Sequence[Piece] = self.pieces
         if len(pieces) == 1:
             file, rows = pieces[0].file, pieces[0].text.split("\n")[1:-1]
-            if len(rows) < 4 or len(pieces[0].text) < 2 * SMALLEST_HALF:
+            if len(rows) < 4 or pieces[0].size < 2 * SMALLEST_HALF:
                 return []
             middle = len(rows) // 2
-            pieces = [Piece(file, file_block(file, half, "a part")) for half in (rows[:middle], rows[middle:])]
+            pieces = [Piece.of(file, half, "a part") for half in (rows[:middle], rows[middle:])]
         middle = len(pieces) // 2
         return [Unit(f"{self.name} [a]", tuple(pieces[:middle])), Unit(f"{self.name} [b]", tuple(pieces[middle:]))]
 
@@ -117,12 +128,12 @@ def cut(file: ChangedFile, size: int) -> list[Piece]:
             parts[-1] += run
             used += _length(run)
     if len(parts) == 1:
-        return [Piece(file, file_block(file, parts[0]), whole=True)]
-    return [Piece(file, file_block(file, rows, f"{number} of {len(parts)}")) for number, rows in enumerate(parts, 1)]
+        return [Piece.of(file, parts[0])]
+    return [Piece.of(file, rows, f"{number} of {len(parts)}") for number, rows in enumerate(parts, 1)]
 
 
 def _pack(pieces: list[Piece], size: int) -> Iterator[list[Piece]]:
-    if _length(piece.text for piece in pieces) <= size:
+    if sum(piece.size + 2 for piece in pieces) <= size:
         yield pieces
     elif pieces[0].file is pieces[-1].file:
         yield from ([piece] for piece in pieces)

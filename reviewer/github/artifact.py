@@ -8,7 +8,7 @@ import os
 import re
 import secrets
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urljoin
 
@@ -21,6 +21,7 @@ from reviewer.runs.run import Run
 
 SERVICE = "/twirp/github.actions.results.api.v1.ArtifactService"
 BLOCK_BYTES = 8 << 20
+Files = Iterable[tuple[str, Iterable[str]]]
 
 
 def reusable_prefix(number: int) -> str:
@@ -38,7 +39,7 @@ def is_offered() -> bool:
     return bool(os.environ.get("ACTIONS_RUNTIME_TOKEN") and os.environ.get("ACTIONS_RESULTS_URL"))
 
 
-def upload(name: str, files: Mapping[str, str]) -> str:
+def upload(name: str, files: Files) -> str:
     """The artifact's id. The protocol is GitHub's internal one, so a caller should only warn when this fails."""
     if re.search(r'["\\/:<>|*?\r\n]', name):
         raise ReviewError('the input artifact-name may hold none of " \\ / : < > | * ?')
@@ -53,11 +54,12 @@ def upload(name: str, files: Mapping[str, str]) -> str:
         raise ReviewError("the runner's artifact service, or its token, is not of the form that we know") from error
 
 
-def _zip(files: Mapping[str, str]) -> bytes:
+def _zip(files: Files) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for path, text in files.items():
-            archive.writestr(path, text.encode(errors="replace"))
+        for path, parts in files:
+            with io.TextIOWrapper(archive.open(path, "w"), "utf-8", errors="replace", newline="") as entry:
+                entry.writelines(parts)
     return buffer.getvalue()
 
 

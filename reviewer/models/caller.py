@@ -34,15 +34,16 @@ class Caller:
             before_sleep=lambda state: step.retries.append(str(_error(state))),
             reraise=True,
         )
-        completion = retrying(self._attempt, request, rank)
+        completion = retrying(self._attempt, request, step, rank)
         step.usage += completion.usage
         step.model = completion.model
         return completion
 
-    def _attempt(self, request: Request, rank: int) -> Completion:
+    def _attempt(self, request: Request, step: Step, rank: int) -> Completion:
         tokens = most_tokens(request)
         price = self.model.price(tokens) or UNKNOWN_PRICE
         with self.gate.admit(rank, tokens, self.model.max_output, price, self.control) as ticket:
+            step.usage.unanswered += 1  # beforehand, as a cancelled run is saved without waiting for its calls
             try:
                 completion = self._wait(request, ticket.max_tokens)
             except ModelError as error:
@@ -50,7 +51,10 @@ class Caller:
                     self.gate.slow_down()
                 if error.kind != "timeout":  # a call that we gave up on may still be billed
                     ticket.cost = 0
+                if error.kind not in ("timeout", "transient"):  # the provider turned it away
+                    step.usage.unanswered -= 1
                 raise
+            step.usage.unanswered -= 1
             self.gate.speed_up()
             _settle(ticket, completion, price)
             return completion

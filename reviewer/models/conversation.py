@@ -34,7 +34,7 @@ class Conversation(Generic[Answer]):
 
     def __post_init__(self) -> None:
         self.prompt = Prompt(self.prompt.system, redact_tree(self.prompt.shared), redact_tree(self.prompt.own))
-        self.step.prompt = [self.trace.keep(part) for part in self.prompt.parts]
+        self.step.prompt = [self.trace.keep(part, bulk=part in self.prompt.shared) for part in self.prompt.parts]
 
     def ask(self) -> Answer:
         """An unusable answer gets one repair turn, and is then a failure."""

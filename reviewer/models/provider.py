@@ -37,6 +37,7 @@ litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
 warnings.filterwarnings("ignore", module=r"(pydantic|litellm)\b")  # about litellm's own types
+warnings.filterwarnings("ignore", message="coroutine .* was never awaited")  # a call cancelled as it began
 
 
 @cache
@@ -115,7 +116,10 @@ class ProviderModel(Model):
                 {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}},
                 {"type": "text", "text": own},
             ]
-        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
+        messages: list[dict[str, Any]] = [
+            {"role": "system", "content": prompt.system},
+            {"role": "user", "content": content},
+        ]
         for completion, results in request.turns:
             messages.append(completion.message)
             for call, result in zip(completion.calls, results, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from reviewer.change.model import ChangedFile
 from reviewer.redaction import redact
@@ -11,19 +12,20 @@ from reviewer.report.markdown import table
 from reviewer.report.safe import code, fence, inline
 from reviewer.runs.findings import GENERAL
 from reviewer.runs.run import Run
+from reviewer.runs.store import json_chunks
 from reviewer.text import plural
 
 
-def bundle(run: Run, summary: str) -> dict[str, str]:
-    return {
-        "run.json": run.model_dump_json(),
-        "summary.md": summary,
-        "trace.html": page(run),
-        "pr/MANIFEST.md": _manifest(run),
-        "pr/ROUTES.md": _routes(run),
-        "pr/diff.patch": redact("".join(map(_file_patch, run.change.files))),
-        **{f"pr/{_inside(path)}": redact(text) for path, text in run.playbooks.items()},
-    }
+def bundle(run: Run, summary: str) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each file's path and text. The texts come in parts, so that those of a large change are never whole in memory."""
+    yield "run.json", json_chunks(run)
+    yield "summary.md", [summary]
+    yield "trace.html", page(run)
+    yield "pr/MANIFEST.md", [_manifest(run)]
+    yield "pr/ROUTES.md", [_routes(run)]
+    yield "pr/diff.patch", (redact(_file_patch(file)) for file in run.change.files)
+    for path, text in run.playbooks.items():
+        yield f"pr/{_inside(path)}", [redact(text)]
 
 
 def _inside(path: str) -> str:

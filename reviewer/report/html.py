@@ -14,6 +14,7 @@ from reviewer.report import wording
 from reviewer.report.safe import visible
 from reviewer.runs.findings import Finding
 from reviewer.runs.run import Run
+from reviewer.runs.store import json_chunks
 from reviewer.runs.trace import Step
 from reviewer.text import clip, plural
 
@@ -21,7 +22,7 @@ AROUND = 7  # lines of the diff on each side of a finding
 _CODE = re.compile(r"```[^\n`]*\n([^`]+)```|`([^`\n]+)`")
 
 
-def page(run: Run) -> str:
+def page(run: Run) -> Iterator[str]:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -34,7 +35,7 @@ def page(run: Run) -> str:
     )
     environment.globals.update(wording=wording, plural=plural, clip=clip, pieces=_pieces)
     style, script = (_asset(name) for name in ("page.css", "page.js"))
-    return environment.get_template("page.html").render(
+    return environment.get_template("page.html").generate(
         run=run,
         view=_View(run),
         style=style,
@@ -80,11 +81,11 @@ class _View:
         width = max(wording.seconds_of(step, self._run) / self.seconds, 0.003)
         return {"x": f"{min(self._offset(step) / self.seconds, 1 - width):.2%}", "width": f"{width:.2%}"}
 
-    def data(self) -> str:
+    def data(self) -> Iterator[str]:
         """For the script. With no `<` in it, it can't end its element."""
         steps = {self.anchor(step): _step_data(step) for step in self._run.trace.walk()}
         texts = {key: visible(text) for key, text in self._run.texts.items()}
-        return json.dumps({"steps": steps, "texts": texts}, ensure_ascii=False).replace("<", "\\u003c")
+        return (part.replace("<", "\\u003c") for part in json_chunks({"steps": steps, "texts": texts}, depth=2))
 
     def _offset(self, step: Step) -> float:
         return max((step.started_at - self._start).total_seconds(), 0)

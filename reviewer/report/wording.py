@@ -176,12 +176,13 @@ def seconds_of(step: Step, run: Run) -> float:
 
 
 def spending(usage: Usage) -> str:
+    lost = f"; {plural(usage.unanswered, 'call')} with no usable reply may be billed" if usage.unanswered else ""
     if not usage.calls:
-        return "$0.00, no model answered"
+        return f"{'none reported' if lost else '$0.00'}, no model answered{lost}"
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
     cost = "unknown" if usage.cost is None else dollars(usage.cost)
-    return f"{cost}, {plural(usage.calls, 'model call')}, {tokens}"
+    return f"{cost}, {plural(usage.calls, 'model call')}, {tokens}{lost}"
 
 
 def models(run: Run) -> list[str]:

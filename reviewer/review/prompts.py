@@ -80,7 +80,7 @@ def cited_first(unit: Unit, findings: Sequence[Finding], room: int) -> Unit:
     ranked = sorted(unit.pieces, key=lambda piece: (piece.file.path not in places, piece.file.path not in cited))
     pieces: list[Piece] = []
     for piece in ranked:
-        if not pieces or len(piece.text) <= room:
+        if not pieces or piece.size <= room:
             pieces.append(piece)
-            room -= len(piece.text)
+            room -= piece.size
     return Unit(unit.name, tuple(pieces))

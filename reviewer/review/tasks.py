@@ -120,7 +120,7 @@ def _own_unit(task: Task, context: Context) -> Unit:
     room, pieces = context.sizes.patches, []
     for path in sorted(task.paths):
         for piece in cut(context.files[path], context.sizes.patches):
-            if len(piece.text) <= room:
+            if piece.size <= room:
                 pieces.append(piece)
-                room -= len(piece.text)
+                room -= piece.size
     return Unit(task.name, tuple(pieces))

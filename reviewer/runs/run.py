@@ -71,7 +71,7 @@ class Run(BaseModel):
     guidance: list[str] = []  # the paths of the guidance files that the models saw
     playbooks: dict[str, str] = {}  # path to text, for those that were used
     trace: Step
-    texts: dict[str, str] = {}  # prompts and tool results, each stored once
+    texts: dict[str, str] = {}  # prompts and tool results, each stored once; a very large run lacks some
 
     def branches(self) -> Iterator[tuple[Step, Reading]]:
         return ((step, step.reading) for step in self.trace.walk() if step.reading)

@@ -5,10 +5,12 @@ import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from reviewer.errors import ReviewError, UsageError
 from reviewer.runs.run import FORMAT, Run
@@ -19,8 +21,21 @@ def save_run(run: Run, home: Path) -> Path:
     name = f"{run.trace.started_at:%Y%m%dT%H%M%S.%f}-{_safe(run.change.head[:8])}.json"
     file = _folder(home, run.change.repository, run.change.number or run.change.kind) / name
     prepare_home(home)
-    write_atomically(file, run.model_dump_json())
+    write_atomically(file, json_chunks(run))
     return file
+
+
+def json_chunks(value: object, depth: int = 3) -> Iterator[str]:
+    """A run's JSON, a file or a step at a time. Made whole, that of a large change would double our memory."""
+    fields = vars(value) if isinstance(value, BaseModel) else value
+    if depth and isinstance(fields, dict | list) and fields:
+        is_object = isinstance(fields, dict)
+        for position, (key, item) in enumerate(fields.items() if isinstance(fields, dict) else enumerate(fields)):
+            yield ("," if position else "{" if is_object else "[") + (f"{json.dumps(key)}:" if is_object else "")
+            yield from json_chunks(item, depth - 1)
+        yield "}" if is_object else "]"
+    else:
+        yield to_json(value, inf_nan_mode="null").decode()
 
 
 def prepare_home(home: Path) -> None:
@@ -29,7 +44,7 @@ def prepare_home(home: Path) -> None:
         write_atomically(home / ".gitignore", "*\n")
 
 
-def write_atomically(file: Path, text: str) -> None:
+def write_atomically(file: Path, text: str | Iterable[str]) -> None:
     """A kill or a full disk leaves the old file, or none, but never half of one."""
     partial = file.with_name(f".{secrets.token_hex(4)}.partial")
     try:
@@ -38,7 +53,7 @@ def write_atomically(file: Path, text: str) -> None:
             with partial.open("x", encoding="utf-8", newline="") as stream:
                 with suppress(OSError):  # a new file has no mode to keep, and some file systems have none at all
                     shutil.copymode(file, partial)
-                stream.write(text)
+                stream.writelines([text] if isinstance(text, str) else text)
                 stream.flush()
                 os.fsync(stream.fileno())
             partial.replace(file)

@@ -14,6 +14,7 @@ from reviewer.text import digest
 
 # "skipped": the budget or the time ran out first. "reused": taken from an earlier run.
 StepStatus = Literal["running", "complete", "partial", "failed", "skipped", "cancelled", "reused"]
+MAX_KEPT_CHARACTERS = 3_000_000
 
 
 def now() -> datetime:
@@ -26,6 +27,7 @@ class Usage(BaseModel):
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0  # dollars; None when a price is unknown
+    unanswered: int = 0  # other calls, with no usable reply: the provider may bill them, but no figure came back
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -34,6 +36,7 @@ class Usage(BaseModel):
             cached_tokens=self.cached_tokens + other.cached_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cost=None if self.cost is None or other.cost is None else round(self.cost + other.cost, 9),
+            unanswered=self.unanswered + other.unanswered,
         )
 
 
@@ -100,13 +103,20 @@ class Trace:
     def __init__(self, listener: Listener | None = None) -> None:
         self.root = Step(name="review")
         self.texts: dict[str, str] = {}
+        self._room = {True: MAX_KEPT_CHARACTERS, False: MAX_KEPT_CHARACTERS}
         self._listener = listener
         self._lock = threading.Lock()
 
-    def keep(self, text: str) -> str:
-        """Stores a text once, however many prompts share it, and returns its key."""
+    def keep(self, text: str, *, bulk: bool = False) -> str:
+        """Stores a text once, however many prompts share it, and returns its key.
+
+        Diffs and related code are `bulk`. They have a limit of their own, so that they never crowd out the rest.
+        """
         key = digest(text)
-        self.texts.setdefault(key, text)
+        with self._lock:
+            if key not in self.texts and len(text) <= self._room[bulk]:
+                self.texts[key] = text
+                self._room[bulk] -= len(text)
         return key
 
     @contextmanager
@@ -119,7 +129,7 @@ class Trace:
             yield step
         except BaseException as error:
             step.status = _status_after(error)
-            step.error = str(error) or type(error).__name__
+            step.error = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or type(error).__name__
             raise
         finally:
             step.status = "complete" if step.status == "running" else step.status

@@ -26,7 +26,7 @@ def show(browser, tmp_path):
     tab.on("pageerror", lambda error: problems.append(error))
 
     def show(saved):
-        file.write_text(page(saved), encoding="utf-8")
+        file.write_text("".join(page(saved)), encoding="utf-8")
         tab.goto(file.as_uri())
         return tab
 
@@ -94,9 +94,9 @@ def test_a_large_run_holds_each_prompt_once_and_its_files_can_be_filtered(show):
 
 
 def test_a_failed_review_does_not_look_clean():
-    written = page(run(status="failed", reason="The key is wrong.", branches=[]))
+    written = "".join(page(run(status="failed", reason="The key is wrong.", branches=[])))
     assert "<h1>Review failed</h1>" in written and "The key is wrong." in written and "No findings" not in written
 
 
 def test_a_carried_finding_does_not_lead_to_a_branch_that_never_made_it():
-    assert "<h4>Proposed by correctness</h4>" in page(run(carried=[finding()]))
+    assert "<h4>Proposed by correctness</h4>" in "".join(page(run(carried=[finding()])))

@@ -22,7 +22,7 @@ function fold(label, text, className = "") {
 }
 
 function stepBody({ facts, prompt, calls, result }) {
-  const textOf = (key) => data().texts[key] ?? "";
+  const textOf = (key) => data().texts[key] ?? "(not kept: this run is past the size limit of a trace)";
   const opening = (text) => text.trimStart().slice(0, 120).split("\n")[0];
   const groups = {
     Prompt: prompt.map(textOf).map((text) => fold(opening(text), text)),
