@@ -14,6 +14,7 @@ from huggingface_hub import snapshot_download
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+NAME = "smollm2"
 WINDOW = 8192
 KEY = "local-model-key"  # no secret: it is there so that a wrong key can be tried
 QUANTIZED = gguf.GGMLQuantizationType.Q8_0
@@ -79,13 +80,14 @@ def read_tensors(file: Path) -> Iterator[tuple[str, Any]]:
 def serve(model: Path, port: int) -> None:
     options = xllamacpp.CommonParams()
     options.model.path = str(model)
+    options.model_alias = {NAME}  # otherwise each reply, and so each cassette, names the model by its path
     options.hostnames, options.port, options.api_keys = ["127.0.0.1"], port, [KEY]
     options.n_ctx, options.n_parallel, options.cache_ram_mib = WINDOW, 1, 0
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = 1  # on busy cores, two are slower than one
     options.offline, options.ui, options.verbosity = True, False, 1
     server = xllamacpp.Server(options)
     print("Ready. Review with --context-window 8192 --concurrency 1 --call-timeout 900, after:")
-    print(f"export CODE_REVIEW_AGENT_MODEL=openai:smollm2 CODE_REVIEW_AGENT_API_KEY={KEY}", end=" ")
+    print(f"export CODE_REVIEW_AGENT_MODEL=openai:{NAME} CODE_REVIEW_AGENT_API_KEY={KEY}", end=" ")
     print(f"CODE_REVIEW_AGENT_API_BASE={server.listening_address}/v1", flush=True)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pause()

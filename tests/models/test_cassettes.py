@@ -76,6 +76,6 @@ def test_a_wrong_key_is_not_worth_a_retry():
     assert failure.value.kind == "permanent"
 
 
-def test_no_cassette_holds_a_key():
+def test_no_cassette_holds_a_key_or_the_models_path():
     cassettes = [file.read_text() for file in (Path(__file__).parent / "cassettes").rglob("*.yaml")]
-    assert cassettes and not any(secret in text for text in cassettes for secret in (KEY, WRONG_KEY, "Bearer"))
+    assert cassettes and not any(word in text for text in cassettes for word in (KEY, WRONG_KEY, "Bearer", ".gguf"))

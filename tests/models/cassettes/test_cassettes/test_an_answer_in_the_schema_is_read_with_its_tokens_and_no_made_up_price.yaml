@@ -10,8 +10,8 @@ interactions:
     uri: http://127.0.0.1:18135/v1/chat/completions
   response:
     body:
-      string: '{"choices":[{"finish_reason":"stop","index":0,"message":{"role":"assistant","content":"{\n  \"verdict\":
-        \"right\",\n  \"reason\": \"the function does not return a value\"\n}"}}],"created":1798199609,"model":"/root/.cache/code-review-agent/model/smollm2-135m-q8.gguf","system_fingerprint":"b0-unknown","object":"chat.completion","usage":{"completion_tokens":30,"prompt_tokens":44,"total_tokens":74,"prompt_tokens_details":{"cached_tokens":4}},"id":"chatcmpl-FtI5lZpzudLocB054xDQD6WSUiwSIlHX","timings":{"cache_n":4,"prompt_n":40,"prompt_ms":310.766,"prompt_per_token_ms":7.769150000000001,"prompt_per_second":128.71420940514727,"predicted_n":30,"predicted_ms":552.72,"predicted_per_token_ms":19.059310344827587,"predicted_per_second":52.46779562888985}}'
+      string: '{"choices":[{"finish_reason":"stop","index":0,"message":{"role":"assistant","content":"{\n    \"verdict\":
+        \"wrong\",\n    \"reason\": \"Incorrect addition operation\"\n}"}}],"created":1798200846,"model":"smollm2","system_fingerprint":"b0-unknown","object":"chat.completion","usage":{"completion_tokens":27,"prompt_tokens":44,"total_tokens":71,"prompt_tokens_details":{"cached_tokens":0}},"id":"chatcmpl-zo03IMz4HwcoshE5fOrjBMeqZ415lStU","timings":{"cache_n":0,"prompt_n":44,"prompt_ms":391.182,"prompt_per_token_ms":8.890500000000001,"prompt_per_second":112.47961307013102,"predicted_n":27,"predicted_ms":704.379,"predicted_per_token_ms":27.0915,"predicted_per_second":36.911946551501394}}'
     headers:
       Content-Type:
       - application/json; charset=utf-8
