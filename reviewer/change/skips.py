@@ -9,6 +9,8 @@ from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
 from reviewer.errors import UsageError
 
+NOT_ONLY = "excluded: it matches no `only` glob"
+ONLY_MOVED = "renamed with no changed line"
 _BY_NAME = {
     "lock file": re.compile(
         r"(\.lock|\.lockb|\.lockfile|[-.]lock\.(json|yaml|hcl)|(^|/)(npm-shrinkwrap\.json|go(\.work)?\.sum"
@@ -24,6 +26,7 @@ _BY_NAME = {
 _GENERATED_HEADER = re.compile(
     r"^\W{1,8}(@generated\b|.{0,40}\bgenerated\b.{0,200}\bdo not edit\b)", re.IGNORECASE | re.MULTILINE
 )
+_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|java|kt|rs|rb|php|c|cc|cpp|h|cs|swift|sh|ps1|sql|ya?ml|tf)$")
 _PACKED_SUFFIXES = (".js", ".mjs", ".cjs", ".css", ".json", ".svg")
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".adoc", ".asciidoc", ".rdoc")
 _PROSE_NAME = re.compile(
@@ -44,7 +47,9 @@ def skip_by_name(path: str) -> str | None:
 def is_prose(path: str) -> bool:
     """Text for people. A `.txt` file is often read by a program, so it counts only by its name or folder."""
     name = basename(path)
-    if splitext(name)[1].lower() in _PROSE_SUFFIXES or _PROSE_NAME.fullmatch(name):
+    if splitext(name)[1].lower() in _PROSE_SUFFIXES:
+        return True
+    if _PROSE_NAME.fullmatch(name) and (name[0].isupper() or "." in name):  # `bin/history` is a script
         return True
     in_docs = bool(re.search(r"(^|/)docs?/", path))
     return in_docs and name.endswith(".txt") and not re.search("requirements|constraints|CMakeLists|robots", path)
@@ -57,9 +62,13 @@ def is_test(path: str) -> bool:
 def mark_skipped(change: Change, repository: Repository, only: Sequence[str], exclude: Sequence[str]) -> None:
     for file in change.files:
         if only and not any(matches(glob, file.path) for glob in only):
-            reason: str | None = "excluded: it matches no `only` glob"
+            reason: str | None = NOT_ONLY
         elif glob := next((glob for glob in exclude if matches(glob, file.path)), None):
             reason = f"excluded by {glob}"
+        elif file.skipped == "binary" and _SOURCE.search(file.path) and file.status != "deleted":
+            # One NUL byte must not pass for a clean review.
+            file.skipped, file.unread = "it is named like code, but is binary or UTF-16", True
+            reason = _by_rule(file, repository)
         elif file.skipped and not file.unread:
             continue
         else:
@@ -75,7 +84,7 @@ def _by_rule(file: ChangedFile, repository: Repository) -> str | None:
     if not declared and (reason := skip_by_name(file.path) or _by_content(file, repository)):
         return reason
     if not file.unread and not file.added and not file.deleted:
-        return "renamed with no changed line" if file.old_path else "no changed line"
+        return ONLY_MOVED if file.old_path else "no changed line"
     return None
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, is_test, others, quotes
+from reviewer.change.skips import ONLY_MOVED
+from reviewer.checks.common import Place, finding, may_be_test, others, quotes
 from reviewer.runs.findings import Finding
 
 MOST_BREAKS = 1000
@@ -61,20 +62,22 @@ class Sides:
     def lost_module(self, old_path: str, name: str, user: Place, result: str) -> Break | None:
         file = self._base.get(old_path)
         stem = old_path.removesuffix("/__init__.py")
-        if file is None or file.skipped or (stem in self._head and self._head[stem].skipped):  # now a link, say
+        if file is None or file.skipped not in (None, ONLY_MOVED):
+            return None
+        if stem in self._head and self._head[stem].skipped:  # now a link, say
             return None
         if re.search(rf"^\+.*\b{re.escape(name)}\b", self._build_changes, re.MULTILINE | re.IGNORECASE):
             return None  # it may now be installed or generated
         moved = file.status == "renamed"
-        return self._blame(
-            self._traces(file, name),
-            user,
-            name,
+        wording = (
             f"The module `{name}` {'has moved' if moved else 'is gone'}, but `{user.path}` still imports it",
             f"This change {f'moves `{old_path}` to `{file.path}`' if moved else f'deletes `{old_path}`'}, "
             f"but `{user.path}:{user.line}` still imports it from there. That import now fails with {result}.",
             f"Update the import in `{user.path}`" + ("." if moved else f", or keep `{old_path}`."),
         )
+        # With no changed line to stand on it can't be posted, but it is named among what was held back.
+        unplaced = Break(file, Place(file.path, 1), user, name, *wording) if file.skipped else None
+        return self._blame(self._traces(file, name), user, name, *wording) or unplaced
 
     def _traces(self, file: ChangedFile, name: str) -> Iterator[Place]:
         """A file that only moved has no changed line, so an import that followed it stands in."""
@@ -108,4 +111,4 @@ def report_breaks(breaks: Iterable[Break], repository: Repository) -> Iterator[F
         evidence = quotes(repository, [first.cause, *users[:3]])
         failure = first.failure + others(users)
         found = finding(first.file, first.cause, evidence, title=first.title, failure=failure, fix=first.fix)
-        yield found.model_copy(update={"severity": "medium"}) if all(is_test(at.path) for at in users) else found
+        yield found.model_copy(update={"severity": "medium"}) if all(may_be_test(at.path) for at in users) else found

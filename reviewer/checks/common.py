@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reviewer.change.diff import Side
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
+from reviewer.change.skips import ONLY_MOVED
 from reviewer.redaction import find_credentials
 from reviewer.runs.findings import Evidence, Finding
 from reviewer.text import plural, split_lines
@@ -31,13 +32,19 @@ class Place(NamedTuple):
     side: Side = "head"
 
 
-def is_test(path: str) -> bool:
+def may_be_test(path: str) -> bool:
+    """Wider than `is_test`, since a check errs towards silence."""
     return bool(_TEST.search(path))
 
 
 def is_sample(path: str) -> bool:
     """Input for a test or a generator: it isn't run as it stands, and may be wrong on purpose."""
-    return bool(_SAMPLE_FOLDER.search(path) or (_BROKEN.search(path) and is_test(path)))
+    return bool(_SAMPLE_FOLDER.search(path) or (_BROKEN.search(path) and may_be_test(path)))
+
+
+def altered_files(change: Change) -> Iterator[ChangedFile]:
+    """Those whose users may have broken: a file that only moved is one, though no model reads it."""
+    return (file for file in change.files if file.skipped in (None, ONLY_MOVED) and not is_sample(file.path))
 
 
 def scanned_files(change: Change) -> Iterator[ChangedFile]:
@@ -102,4 +109,6 @@ def files_naming(repository: Repository, words: Set[str], suffixes: tuple[str, .
     for path, text in texts:
         if found := set(text.translate(_PUNCTUATION).split()) & words:
             held.setdefault(path, set()).update(found)
-    return {path: held[path] for path in sorted(held, key=lambda path: (is_test(path), path)) if not is_sample(path)}
+    return {
+        path: held[path] for path in sorted(held, key=lambda path: (may_be_test(path), path)) if not is_sample(path)
+    }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, is_sample, is_test, quote_line, scanned_files
+from reviewer.checks.common import Place, finding, is_sample, may_be_test, quote_line, scanned_files
 from reviewer.runs.findings import Finding
 
 # Editing formats for language models borrow the markers, with labels of their own.
@@ -44,6 +44,6 @@ def _on_purpose(file: ChangedFile, text: str, marker: str) -> bool:
         return True
     before = text.partition(marker)[0]
     quoted = any(before.count(mark) % 2 for mark in ("`", '"""', "'''", "~~~"))
-    if quoted or is_test(file.path):
+    if quoted or may_be_test(file.path):
         return bool(_ABOUT_CONFLICTS.search(file.path + " " + text))
     return file.path.endswith(_PROSE) and "conflict" in before[-1000:].lower()

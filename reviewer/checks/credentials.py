@@ -7,7 +7,7 @@ from itertools import accumulate, islice, pairwise
 
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, is_sample, is_test, scanned_files
+from reviewer.checks.common import Place, finding, is_sample, may_be_test, scanned_files
 from reviewer.redaction import PRIVATE_KEY, Credential, find_credentials
 from reviewer.runs.findings import Evidence, Finding
 
@@ -68,7 +68,7 @@ def _looks_random(found: Credential) -> bool:
 
 def _is_harmless(found: Credential, path: str, text: str) -> bool:
     if found.name == PRIVATE_KEY:  # tests and demonstrations of TLS ship throwaway keys
-        return is_test(path) or is_sample(path) or bool(_DEMONSTRATION.search(path))
+        return may_be_test(path) or is_sample(path) or bool(_DEMONSTRATION.search(path))
     if re.fullmatch(r"[^\\][A-Za-z0-9]", text[max(0, found.start - 2) : found.start]):  # by chance, inside encoded data
         return True
     nearby = text[max(0, found.start - 400) : found.start + 400]

@@ -9,7 +9,7 @@ from posixpath import dirname, join
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.parsing import INVALID_SYNTAX, Diagnostic, parse_python, run_ruff
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, first_changed, is_sample, is_test, others, quotes
+from reviewer.checks.common import Place, finding, first_changed, is_sample, may_be_test, others, quotes
 from reviewer.checks.python_scopes import DYNAMIC, bindings, running_children
 from reviewer.checks.syntax import newly_unparsable
 from reviewer.runs.findings import Finding
@@ -111,7 +111,7 @@ class _File:
         around = [node for node in ast.walk(self._head) if _spans(node, lines[0])]
         functions = [node for node in around if isinstance(node, _FUNCTIONS)]
         scopes = [bindings(ast.iter_child_nodes(node)) for node in (self._head, *functions)]
-        if len(functions) > 1 and is_test(self._file.path) and "raises" in self._text.lower():
+        if len(functions) > 1 and may_be_test(self._file.path) and "raises" in self._text.lower():
             return None  # a test's helper may fail on purpose
         if problem.code == UNASSIGNED:
             return first_changed(self._file, "head", [*lines, *(own[name].line for own in scopes[1:] if name in own)])

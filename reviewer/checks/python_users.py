@@ -12,7 +12,7 @@ from posixpath import basename
 from reviewer.change.model import Change
 from reviewer.change.repository import Repository
 from reviewer.checks.breaks import Break, Sides, report_breaks
-from reviewer.checks.common import LONGEST_TERM, Place, files_naming, is_sample
+from reviewer.checks.common import LONGEST_TERM, Place, altered_files, files_naming
 from reviewer.checks.python_clues import Clue, clues
 from reviewer.checks.python_program import Found, Instance, Missing, Module, Program, module_stem
 from reviewer.checks.python_scopes import CALL, Class, Function, Use, uses
@@ -21,8 +21,8 @@ from reviewer.runs.findings import Finding
 
 def broken_python_users(change: Change, repository: Repository) -> Iterator[Finding]:
     leads: dict[str, set[Clue]] = {}
-    for file in change.readable():
-        if file.base_path.endswith(".py") and file.status != "added" and not is_sample(file.path):
+    for file in altered_files(change):
+        if file.base_path.endswith(".py") and file.status != "added":
             base, head = repository.read(file.base_path, "base"), repository.read(file.path, "head")
             for clue in clues(file, base or "", head or ""):
                 leads.setdefault(clue.word, set()).add(clue)

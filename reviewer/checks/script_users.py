@@ -11,7 +11,7 @@ from reviewer.change.diff import Side
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.repository import Repository
 from reviewer.checks.breaks import Break, Sides, report_breaks
-from reviewer.checks.common import Place, files_naming, is_sample
+from reviewer.checks.common import Place, altered_files, files_naming
 from reviewer.checks.script_exports import SUFFIXES, TYPED, Exports, Import, exports_of, imports_of, parse_script
 from reviewer.runs.findings import Finding
 from reviewer.text import plural
@@ -104,7 +104,7 @@ class _Scripts:
 
 
 def broken_script_users(change: Change, repository: Repository) -> Iterator[Finding]:
-    files = [file for file in change.readable() if file.base_path.endswith(SUFFIXES) and not is_sample(file.path)]
+    files = [file for file in altered_files(change) if file.base_path.endswith(SUFFIXES)]
     base, head, sides = _Scripts(repository, "base"), _Scripts(repository, "head"), Sides(change)
     words = {word for file in files if file.status != "added" for word in _altered_words(file, base, head)}
     built = {file.path for file in change.files if file.skipped and not file.skipped.startswith("excluded")}

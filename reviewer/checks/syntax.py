@@ -8,7 +8,7 @@ from reviewer.change.diff import Line
 from reviewer.change.model import Change, ChangedFile
 from reviewer.change.parsing import syntax_problem
 from reviewer.change.repository import Repository
-from reviewer.checks.common import Place, finding, is_sample, is_test, quotes
+from reviewer.checks.common import Place, finding, is_sample, may_be_test, quotes
 from reviewer.checks.conflicts import adds_marker
 from reviewer.runs.findings import Finding
 from reviewer.text import split_lines
@@ -45,7 +45,7 @@ def newly_unparsable(file: ChangedFile, repository: Repository) -> Iterator[Find
         # With no earlier version to go by, it may be a test's bad input, or Python 2.
         name = file.path.rpartition("/")[2]
         if (
-            is_test(file.path) and not (name.endswith(".py") and is_test(name))
+            may_be_test(file.path) and not (name.endswith(".py") and may_be_test(name))
         ) or "call to 'print'" in problem.message:
             return
     elif (base := repository.read(file.base_path, "base")) is None or syntax_problem(file.path, base):
