@@ -50,6 +50,7 @@ _PRIVATE_KEY = re.compile(
     rf"(?P<secret>(?:{_GAP}[A-Za-z0-9+/=]{{40,}}+)++(?:{_GAP}(?=-----END))?)"
 )
 _BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{14,}")
+_PLAIN_WORD = re.compile("[A-Za-z]{,14}")  # a key such as "placeholder" is no secret, and may stand in the code
 _secrets: set[str] = set()
 
 
@@ -60,7 +61,7 @@ class Credential(NamedTuple):
 
 
 def remember_secret(secret: str | None) -> None:
-    if secret and len(secret) >= SHORTEST_SECRET:
+    if secret and len(secret) >= SHORTEST_SECRET and not _PLAIN_WORD.fullmatch(secret):
         _secrets.add(secret)
 
 

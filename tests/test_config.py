@@ -66,3 +66,8 @@ def test_any_file_is_refused_or_sets_only_policy(table):
     with suppress(UsageError):
         choices = parse_config("".join(f"{key} = {value}\n" for key, value in table.items()))
         assert all(OPTIONS[row].config for row in choices.given)
+
+
+def test_specialists_that_are_asked_for_outrank_the_teams_quick():
+    assert parse_config("quick = true").settings().quick
+    assert not (parse_config("quick = true") | from_values("--{}", specialists="tests")).settings().quick

@@ -68,3 +68,8 @@ def test_a_megabyte_of_near_misses_comes_back_unchanged(piece):
     """A pattern that backtracked without bound would never finish this."""
     text = piece * (1_000_000 // len(piece))
     assert redact(text) == text
+
+
+def test_a_key_that_is_a_plain_word_does_not_mask_the_code():
+    remember_secret("placeholder")
+    assert redact("input.placeholder = name") == "input.placeholder = name"

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from reviewer.cli.main import COMMANDS, PROGRAM, parser_for
 from reviewer.cli.options import TARGET_HELP
-from reviewer.settings import OPTIONS, default_of, places_of, public_name
+from reviewer.settings import EXEC_FORBIDDEN, OPTIONS, default_of, places_of, public_name
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,6 +24,6 @@ def main(arguments: Namespace) -> int:
         default = f" Default: {default_of(name)}." if default_of(name) else ""
         print(f"  {public_name(name)}  ({', '.join(places_of(name))})")
         print(textwrap.fill(option.help + default, 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
-    print("\nCODE_REVIEW_AGENT_EXEC=off forbids running code, whatever else is set.")
+    print(f"\n{EXEC_FORBIDDEN}, whatever else is set.")
     print("Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on tripped, 130 cancelled.")
     return 0

@@ -1,6 +1,7 @@
 """The tool loop: lets a model look things up until it gives its structured answer."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic
@@ -9,14 +10,15 @@ from pydantic import ValidationError
 
 from reviewer.errors import ReviewError, Stopped
 from reviewer.models.caller import Caller
-from reviewer.models.parsing import Answer, describe, parse_answer
-from reviewer.models.protocol import Call, Completion, ModelError, Prompt, Request, Tool, Turn
+from reviewer.models.parsing import Answer, describe, parse_answer, quotes_an_empty_answer
+from reviewer.models.protocol import Call, Completion, ModelError, Prompt, Request, Tool, Turn, schema_json
 from reviewer.redaction import redact, redact_tree
 from reviewer.runs.trace import Step, ToolCall, Trace
 from reviewer.text import clip
 
 MAX_TOOL_TURNS = 8
 MAX_CALLS_A_TURN = 12
+_ABOUT_THE_SCHEMA = re.compile(r"response.format|output.format|schema|structured output|grammar", re.IGNORECASE)
 
 
 @dataclass
@@ -40,9 +42,15 @@ class Conversation(Generic[Answer]):
         """An unusable answer gets one repair turn, and is then a failure."""
         completion = self._explore() if self.tools else self._closing_turn("")
         try:
-            return self._read(completion)
+            answer = self._read(completion)
+            if not completion.calls and quotes_an_empty_answer(completion.text):
+                raise ModelError("bad-answer", "it is prose that only mentions an empty answer")
+            return answer
         except ModelError as error:
-            return self.again(f"That could not be used: {error}. Give the whole answer again, briefly.")
+            return self.repair(str(error))
+
+    def repair(self, problem: str) -> Answer:
+        return self.again(f"That could not be used: {problem}. Give the whole answer again, briefly.")
 
     def again(self, remark: str) -> Answer:
         """Shows the model its last answer and a remark, and takes one more answer."""
@@ -55,7 +63,7 @@ class Conversation(Generic[Answer]):
         while len(self._turns) < MAX_TOOL_TURNS and self.room > 0:
             completion = self.caller.call(Request(self.prompt, tuple(self._turns), offered), self.step, self.rank)
             names = {call.name for call in completion.calls}
-            if not names or self.schema.__name__ in names or completion.finish != "done":
+            if names <= {self.schema.__name__} or completion.finish != "done":
                 return completion
             self._turns.append(Turn(completion, [self._use(call, n) for n, call in enumerate(completion.calls)]))
         return self._closing_turn("No look-ups are left. Answer from what you have seen.")
@@ -69,7 +77,14 @@ class Conversation(Generic[Answer]):
         ]
         closing = f"{remark}\nReply with the {self.schema.__name__} JSON object alone.".strip()
         prompt = replace(self.prompt, own=[*self.prompt.own, *redact_tree([*lookups, closing])])
-        return self.caller.call(Request(prompt, schema=self.schema), self.step, self.rank)
+        try:
+            return self.caller.call(Request(prompt, schema=self.schema), self.step, self.rank)
+        except ModelError as error:
+            if error.kind != "refused" or not _ABOUT_THE_SCHEMA.search(str(error)):
+                raise
+            self.step.retries.append(str(error))
+        told = replace(prompt, own=[*prompt.own, f"Its JSON schema:\n{schema_json(self.schema)}"])
+        return self.caller.call(Request(told), self.step, self.rank)
 
     def _read(self, completion: Completion) -> Answer:
         self._said = "\n".join([completion.text, *(call.arguments for call in completion.calls)]).strip()
@@ -79,6 +94,8 @@ class Conversation(Generic[Answer]):
         return answer
 
     def _use(self, call: Call, position: int) -> str:
+        if call.name == self.schema.__name__:
+            return "error: you gave this before you saw your look-ups. Read them, then answer in a turn of its own."
         if position >= MAX_CALLS_A_TURN or self.room <= 0:
             return "error: too many look-ups. Answer from what you have seen."
         record, result = use_tool(self.tools, call.name, _arguments(call), self.trace)

@@ -33,6 +33,8 @@ def _diagnose(classes: set[str], status: object, said: str) -> tuple[FailureKind
         return "permanent", "refused the key", "Check api-key, and that it may use this model."
     if status == 404:
         return "permanent", "was not found", "Check the model's name and api-base."
+    if status == 429 and "request too large" in said.lower():  # past the tokens a minute: waiting can't help
+        return "overflow", "takes no prompt this long at your rate limit", "Set a smaller context-window."
     if status == 429:
         return "rate-limit", "is rate limited", "Lower concurrency, or try again later."
     if "ContextWindowExceededError" in classes or status == 413 or _TOO_LONG.search(said):

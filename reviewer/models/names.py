@@ -72,7 +72,7 @@ def endpoint(settings: Settings, role: Role) -> Endpoint:
 def remember_environment_secrets() -> None:
     """A provider may echo a key in an error message."""
     for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name) and not value.isalpha():  # a plain word is a placeholder, and may be in code
+        if _SECRET_VARIABLE.search(name):
             remember_secret(value.strip())
 
 

@@ -12,6 +12,7 @@ from reviewer.models.protocol import Completion, ModelError
 
 Answer = TypeVar("Answer", bound=BaseModel)
 _OBJECT_START = re.compile(r'\{\s*"')
+_EMPTY_IN_A_SENTENCE = re.compile(r'[a-z]{2}[:,]? `?\{\s*"\w+"\s*:\s*\[\s*]\s*}')
 _MOST_STARTS = 200
 _decoder = json.JSONDecoder(strict=False)  # models put raw line breaks in quoted code
 
@@ -40,6 +41,11 @@ def parse_text(text: str, schema: type[Answer]) -> Answer:
         return schema.model_validate(found[0])
     except ValidationError as error:
         raise ModelError("bad-answer", f"the model's answer did not fit its schema ({describe(error)})") from error
+
+
+def quotes_an_empty_answer(text: str) -> bool:
+    """As in: I can't read this, or I would answer {"findings": []}."""
+    return bool(_EMPTY_IN_A_SENTENCE.search(text.rpartition("</think>")[2]))
 
 
 def describe(error: ValidationError) -> str:

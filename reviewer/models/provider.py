@@ -62,6 +62,7 @@ class ProviderModel(Model):
         names = (self.name, endpoint.model, endpoint.model.removeprefix("responses/"))
         self._listing: dict[str, Any] = next(filter(None, map(litellm.model_cost.get, names)), {})
         self._ollama = endpoint.provider == "ollama_chat"
+        self._gemini = "gemini" in self.name.lower()
         self.window = window or (OLLAMA_WINDOW if self._ollama else self._listing.get("max_input_tokens"))
         longest = self._listing.get("max_output_tokens") or UNLISTED_OUTPUT_TOKENS
         self.max_output = min(MAX_OUTPUT_TOKENS, longest, self.window // 4 if self.window else longest)
@@ -91,12 +92,14 @@ class ProviderModel(Model):
         """No sampling options and no forced tool: newer models reject both."""
         endpoint = self._endpoint
         base = endpoint.base and endpoint.base.rstrip("/")
+        own_service = endpoint.provider == "azure" or (endpoint.provider == "openai" and not base)
         arguments = {
             "model": self.name,
             "messages": self._messages(request),
-            "max_tokens": max_tokens,
-            "tools": [_tool(tool.name, tool.arguments) for tool in request.tools],
-            "response_format": request.schema,
+            # litellm renames it only for the reasoning models that it knows, and a deployment's name tells it nothing.
+            "max_completion_tokens" if own_service else "max_tokens": max_tokens,
+            "tools": [self._tool(tool.name, tool.arguments) for tool in request.tools],
+            "response_format": request.schema and self._format(request.schema),
             "api_base": base.removesuffix("/v1")
             if base and endpoint.provider in ("anthropic", "ollama_chat")
             else base,
@@ -105,6 +108,24 @@ class ProviderModel(Model):
         }
         given = {name: value for name, value in arguments.items() if value}
         return {**given, "timeout": self._timeout, "max_retries": 0, "drop_params": True}
+
+    def _schema(self, model: type[BaseModel]) -> dict[str, Any]:
+        """A fresh copy, since litellm rewrites it. Gemini refuses nested bounds as having too many states."""
+        unwanted = ("maxItems", "maxLength") if self._gemini else ()
+        schema: dict[str, Any] = json.loads(
+            schema_json(model), object_hook=lambda part: {key: part[key] for key in part if key not in unwanted}
+        )
+        return schema
+
+    def _tool(self, name: str, arguments: type[BaseModel]) -> dict[str, Any]:
+        schema = self._schema(arguments)
+        description = schema.pop("description", "")
+        return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+
+    def _format(self, model: type[BaseModel]) -> object:
+        if self._gemini:
+            return {"type": "json_schema", "json_schema": {"name": model.__name__, "schema": self._schema(model)}}
+        return model
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
         prompt = request.prompt
@@ -160,9 +181,3 @@ class ProviderModel(Model):
             listed = usage.input_tokens * price.input + usage.output_tokens * price.output
             usage.cost = response._hidden_params.get("response_cost") or listed
         return usage
-
-
-def _tool(name: str, arguments: type[BaseModel]) -> dict[str, Any]:
-    schema = json.loads(schema_json(arguments))  # a fresh copy, since litellm rewrites it for some providers
-    description = schema.pop("description", "")
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}

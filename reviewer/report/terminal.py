@@ -106,7 +106,7 @@ def _accounts(run: Run) -> Iterator[RenderableType]:
             f"{', '.join(paths) if len(paths) <= 3 else plural(len(paths), 'file')} ({why})"
             for why, paths in wording.unread(run).items()
         ],
-        "Project checks": [f"{check.command} in {check.package or '.'}: {check.state}" for check in run.checks],
+        "Project checks": [f"{c.command or c.name} in {c.package or '.'}: {c.outcome}" for c in run.checks],
     }
     for title, items in lists.items():
         more = [f"… and {len(items) - BRIEFLY:,} more, in the saved run"] if len(items) > BRIEFLY else []

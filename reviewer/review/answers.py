@@ -1,11 +1,22 @@
 """What models answer. The schemas state bounds, which keep small models from running on; parsing clips instead."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from reviewer.change.diff import Side
+from reviewer.models.parsing import describe
 from reviewer.runs.findings import Confidence, Edit, Repro, Severity
 from reviewer.text import clip, one_line
 
@@ -37,7 +48,7 @@ def _title(text: str) -> str:
 
 def _list(value: Any) -> Any:
     """Some models send a nested list as a string of JSON."""
-    return json.loads(value) if isinstance(value, str) and value.count("[") < 500 else value
+    return json.loads(value) if isinstance(value, str) and value.count("[") + value.count("{") < 500 else value
 
 
 def _no_defaults(schema: dict[str, Any]) -> None:
@@ -99,6 +110,20 @@ class Candidates(Answer):
     findings: Annotated[list[Candidate], Items, _at_most(MAX_CANDIDATES)]
     question: Prose = ""
     reply: Annotated[Prose, Field(description="Empty, unless your brief asks for one.")] = ""
+    malformed: SkipJsonSchema[list[str]] = []  # what was wrong with each finding that had to be left out
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_the_well_formed(cls, value: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate({**value, "malformed": []} if isinstance(value, dict) else value)
+        except ValidationError as error:
+            places = [problem["loc"] for problem in error.errors()]
+            bad = {place[1] for place in places if place[0] == "findings" and len(place) > 1}
+            good = [item for n, item in enumerate(_list(value["findings"])) if n not in bad] if bad else []
+            if not good:
+                raise
+            return validate({**value, "findings": good, "malformed": [describe(error)] * len(bad)})
 
 
 class Verdict(Answer):

@@ -35,7 +35,8 @@ def run_branch(branch: Branch, context: Context, *, bare: bool = False, splits: 
         return
     except ReviewError as error:
         kind = error.kind if isinstance(error, ModelError) else None
-        splittable = kind == "overflow" and splits < MAX_SPLITS and not bare and not branch.task.name
+        unjudged = tuple(held.finding for held in reading.dropped if held.reason == "no-verdict")
+        splittable = kind == "overflow" and splits < MAX_SPLITS and not (bare or unjudged or branch.task.name)
         if splittable and (halves := branch.unit.halves()):
             reading.superseded = True
             for half in halves:
@@ -43,13 +44,13 @@ def run_branch(branch: Branch, context: Context, *, bare: bool = False, splits: 
                 run_branch(replace(branch, name=name, unit=half), context, splits=splits + 1)
         elif not bare and kind != "permanent":
             reading.superseded = True
-            run_branch(replace(branch, name=f"{branch.name} (retry)"), context, bare=True)
+            run_branch(replace(branch, name=f"{branch.name} (retry)", unjudged=unjudged), context, bare=True)
 
 
 def _read(branch: Branch, reading: Reading, context: Context) -> None:
     with context.trace.step(branch.name, reading=reading) as step:
         context.models.reviewer.control.check()
-        given = [finding.model_copy(update={"step": branch.name}) for finding in branch.task.given]
+        given = [finding.model_copy(update={"step": branch.name}) for finding in branch.unjudged or branch.task.given]
         verify(given or propose(branch, step, reading, context), branch.unit, step, reading, context)
         if unjudged := sum(held.reason == "no-verdict" for held in reading.dropped):
             step.status, step.error = "partial", f"the verifier gave no verdict on {unjudged} of its candidates"

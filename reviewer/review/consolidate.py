@@ -10,6 +10,7 @@ from reviewer.review.posted import is_fixed, same_as_posted
 from reviewer.review.verdict import judge_areas, overall
 from reviewer.runs.findings import GENERAL, SEVERITIES, Finding, Suppressed
 from reviewer.runs.run import Run
+from reviewer.runs.trace import Reading
 
 MOST_FROM_A_PLAYBOOK = 3
 MOST_ADVISORIES = 3  # from each brief
@@ -20,7 +21,7 @@ def consolidate(recorded: Run) -> Run:
     run.status, run.reason = status_of(run)
     readings = [reading for _, reading in run.branches() if reading.brief != RECHECK]
     verified = sorted((finding for reading in readings for finding in reading.findings), key=_rank)
-    dropped = (held for reading in readings for held in reading.dropped if not reading.superseded)
+    dropped = (held for reading in readings for held in reading.dropped if not _judged_again(held, reading))
     run.suppressed = sorted(dropped, key=lambda held: _rank(held.finding))
 
     passed = _through_gates(verified, run)
@@ -34,6 +35,10 @@ def consolidate(recorded: Run) -> Run:
     run.areas = judge_areas(_open_by_area(binding, run), _advisory_areas(run), run.status == "complete")
     run.verdict = overall(run.areas, run.status == "complete")
     return run
+
+
+def _judged_again(held: Suppressed, reading: Reading) -> bool:
+    return reading.superseded and held.reason == "no-verdict"
 
 
 def _rank(finding: Finding) -> tuple[object, ...]:
@@ -112,7 +117,10 @@ def _carry_forward(binding: Sequence[Finding], verified: Sequence[Finding], run:
         if posted.state == "dismissed" or any(posted.finding.id == carried.id for carried in run.carried):
             continue
         if again := next((finding for finding in binding if same_as_posted(finding, posted)), None):
-            run.carried.append(posted.finding.model_copy(update=again.model_dump(include={"path", "line", "side"})))
+            moved = posted.finding.model_copy(update=again.model_dump(include={"path", "line", "side"}))
+            # A line takes one comment, but a worse problem on it must still reach the summary and the verdict.
+            worse = SEVERITIES.index(again.severity) < SEVERITIES.index(moved.severity)
+            run.carried.append(again.model_copy(update={"id": moved.id}) if worse else moved)
         elif posted.state == "fixed":
             continue
         elif is_fixed(posted, run) and not any(same_as_posted(finding, posted) for finding in verified):

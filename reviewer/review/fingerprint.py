@@ -1,5 +1,6 @@
 """A finding's identity across pushes: its path and code, never its line number or wording."""
 
+import re
 from collections.abc import Mapping
 
 from reviewer.change.diff import Side
@@ -12,6 +13,9 @@ from reviewer.text import digest, split_lines
 
 ID_LENGTH = 10
 _MOST_REPEATS = 200
+_STYLE = re.compile(r"\s(?:#|//)\s.*|[\s\\,;'\"]")
+_ASSIGNED_NAME = re.compile(r"^\w+=(?!=)")
+_MOST_WRAPPED = 12  # lines that a formatter may spread one over
 
 
 class Source:
@@ -64,3 +68,22 @@ def find_line(finding: Finding, file: ChangedFile, repository: Repository) -> in
             if source.anchor(line, symbol) == finding.anchor:
                 return line
     return None
+
+
+def find_restyled(finding: Finding, file: ChangedFile, repository: Repository) -> int | None:
+    """Where that line stands if it was only wrapped, commented, requoted or given another name to assign to."""
+    own = (item for item in finding.evidence if (item.side, item.path) == (finding.side, finding.path))
+    quoted = [row for item in own for at, row in enumerate(item.quote.split("\n"), item.line) if at == finding.line]
+    if not (wanted := _code(quoted[:1])):
+        return None
+    source = Source(file.path, finding.side, file, repository)
+    lines = split_lines(redact(source.text))
+    for line in file.changed_lines(finding.side):
+        wrappings = (_code(lines[line - 1 : line + more]) for more in range(_MOST_WRAPPED))
+        if _code(lines[line - 1 : line]) and wanted in wrappings and source.symbol(line) == finding.symbol:
+            return line
+    return None
+
+
+def _code(lines: list[str]) -> str:
+    return _ASSIGNED_NAME.sub("=", "".join(_STYLE.sub("", f" {line}") for line in lines))

@@ -19,7 +19,7 @@ from reviewer.runs.findings import Proof, ScratchFile
 from reviewer.runs.run import Check, Run
 from reviewer.runs.trace import Trace
 from reviewer.sandbox import Limits, Outcome, SandboxUnavailable, Workbench, open_workbench
-from reviewer.settings import PREFIX, Settings
+from reviewer.settings import EXEC_FORBIDDEN, Settings, exec_forbidden
 from reviewer.subject import Subject
 from reviewer.text import clip
 
@@ -146,8 +146,7 @@ def _tell(why_not: str | None, run: Run) -> None:
 
 
 def _row(check: Check) -> str:
-    why = f" ({clip(check.detail.partition(chr(10))[0], 150)})" if check.state == "not-run" else ""
-    return f"{check.package}: `{check.command or check.name}`: {check.state}{why}"
+    return f"{check.package}: `{check.command or check.name}`: {check.outcome}"
 
 
 def _private_folders(settings: Settings) -> list[Path]:
@@ -162,8 +161,8 @@ def _private_folders(settings: Settings) -> list[Path]:
 def _refusal(subject: Subject, settings: Settings) -> str | None:
     if not settings.exec:
         return OFF
-    if os.environ.get(f"{PREFIX}EXEC", "").strip().lower() in ("off", "false", "no", "0"):
-        return f"{PREFIX}EXEC=off forbids running code"
+    if exec_forbidden():
+        return EXEC_FORBIDDEN
     if not subject.repository.whole:
         return "only the changed files are available, not the whole tree"
     return subject.exec_refused

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from reviewer.change.model import ChangedFile
 from reviewer.change.repository import Repository
 from reviewer.review.briefs import CHECKS, RECHECK
-from reviewer.review.fingerprint import find_line
+from reviewer.review.fingerprint import find_line, find_restyled
 from reviewer.review.gates import repeats, same_problem
 from reviewer.review.grounding import ground
 from reviewer.runs.findings import Evidence, Finding, Posted
@@ -22,7 +22,7 @@ def follow(
     """The finding at its present path and line. `checked` is what the embedded checks find now."""
     finding = posted.finding
     for file in _possible_files(finding.path, files, repository):
-        if line := find_line(finding, file, repository):
+        if line := find_line(finding, file, repository) or find_restyled(finding, file, repository):
             moved = finding.model_copy(update={"path": file.path, "line": line})
             silent = finding.specialist == CHECKS and repository.whole and not file.skipped
             silent = silent and not any(repeats(moved, other) for other in checked)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from reviewer.change.guidance import Guidance
 from reviewer.change.related import Snippet, find_related
 from reviewer.change.routes import Team, route
+from reviewer.change.skips import NOT_ONLY
 from reviewer.checks import run_checks
 from reviewer.models.control import Control
 from reviewer.review.briefs import CHECKS
@@ -30,6 +31,8 @@ class Prepared:
 def prepare(subject: Subject, settings: Settings, run: Run, control: Control) -> Prepared:
     change, repository, files = subject.change, subject.repository, subject.change.by_path()
     team = route(change, repository, settings.only, settings.exclude)
+    if settings.only and all(file.skipped == NOT_ONLY for file in change.files):
+        run.notices.append(f"No changed file matches `only` ({', '.join(settings.only)}), so nothing was read.")
     found = sorted(run_checks(change, repository), key=lambda finding: finding.severity != "high")
     if len(found) > MOST_CHECK_FINDINGS:
         run.notices.append(f"The embedded checks found {len(found)} problems; the first {MOST_CHECK_FINDINGS} count.")

@@ -14,6 +14,7 @@ from reviewer.review.tasks import Branch
 from reviewer.review.tools import Lookups
 from reviewer.runs.findings import SEVERITIES, Finding, Suppressed
 from reviewer.runs.trace import Reading, Step
+from reviewer.text import plural
 
 MISPLACED = (
     "These findings are not on a line that the change added or deleted:\n{}\n"
@@ -33,7 +34,10 @@ def propose(branch: Branch, parent: Step, reading: Reading, context: Context) ->
         conversation = Conversation(
             context.models.reviewer, context.trace, step, prompt, Candidates, tools, branch.rank, context.sizes.lookups
         )
-        answer = conversation.ask()
+        answer = _answer(conversation)
+        if answer.malformed:
+            lost = plural(len(answer.malformed), "candidate")
+            parent.status, parent.error = "partial", f"{lost} could not be read ({answer.malformed[0]})"
         reading.question, reading.reply = answer.question, answer.reply if task.note_id else ""
         found = _findings(answer, branch, context)
         if task.brief.standard == "rule":
@@ -45,6 +49,16 @@ def propose(branch: Branch, parent: Step, reading: Reading, context: Context) ->
                 corrected = _findings(conversation.again(MISPLACED.format(places)), branch, context)
                 found = _with_corrections(found, misplaced, corrected)
     return _worth_verifying(found, reading, context)
+
+
+def _answer(conversation: Conversation[Candidates]) -> Candidates:
+    """One malformed candidate gets its repair turn, and doesn't take the others with it if that fails."""
+    answer = conversation.ask()
+    if answer.malformed:
+        with suppress(ReviewError):
+            repaired = conversation.repair(answer.malformed[0])
+            return repaired if len(repaired.findings) >= len(answer.findings) else answer
+    return answer
 
 
 def _findings(answer: Candidates, branch: Branch, context: Context) -> list[Finding]:

@@ -80,6 +80,8 @@ class Memory:
     def _holds(self, step: Step, reading: Reading) -> bool:
         if step.status not in ("complete", "reused") or reading.bare:
             return False
+        if any(path not in self._context.files for path in reading.paths):  # the rest may have relied on that file
+            return False
         if not all(self.unchanged(finding.path) for finding in reading.findings):
             return False
         trace = self._context.trace

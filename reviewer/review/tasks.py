@@ -34,6 +34,7 @@ class Branch:
     task: Task
     unit: Unit
     rank: int = 0  # lower goes first when the budget is short
+    unjudged: tuple[Finding, ...] = ()  # for a retry: the candidates that a failed verifier left
 
     def reading(self, basis: str) -> Reading:
         brief = self.task.brief

@@ -89,15 +89,19 @@ def _judge(
 
 
 def _verdicts(conversation: Conversation[Verdicts], count: int) -> dict[int, Verdict]:
-    verdicts = _by_id(conversation.ask())
+    verdicts = _by_id(conversation.ask(), count)
     if missing := [str(number) for number in range(1, count + 1) if number not in verdicts]:
         with suppress(ReviewError):  # those that it did judge still stand
-            return _by_id(conversation.again(f"Give the verdicts that are missing: {', '.join(missing)}.")) | verdicts
+            answer = conversation.again(f"Give the verdicts for the candidates with these ids: {', '.join(missing)}.")
+            return _by_id(answer, count) | verdicts
     return verdicts
 
 
-def _by_id(answer: Verdicts) -> dict[int, Verdict]:
+def _by_id(answer: Verdicts, count: int) -> dict[int, Verdict]:
     """Of two verdicts on one candidate, the more doubtful counts."""
+    ids = {verdict.id for verdict in answer.verdicts}
+    if 0 in ids and count not in ids:  # counted from zero, each verdict would land on its neighbour
+        return {}
     surest_first = sorted(answer.verdicts, key=lambda verdict: (verdict.decision == "reject", verdict.confidence))
     return {verdict.id: verdict for verdict in surest_first}
 

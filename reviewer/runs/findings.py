@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reviewer.change.diff import Side
 
@@ -55,7 +55,7 @@ class ScratchFile(BaseModel):
 
 
 class Repro(BaseModel):
-    files: list[ScratchFile] = []
+    files: list[ScratchFile] = Field(default_factory=list)  # strict structured output refuses a stated default
     command: str
     expect: str
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from reviewer.change.model import Change
 from reviewer.runs.findings import Finding, Posted, Suppressed
 from reviewer.runs.trace import Reading, Step, Usage
+from reviewer.text import clip
 
 FORMAT = 1
 Status = Literal["complete", "partial", "skipped", "failed", "cancelled"]
@@ -40,6 +41,11 @@ class Check(BaseModel):
     command: str
     state: Literal["passed", "new-failure", "already-failing", "not-run"]
     detail: str = ""
+
+    @property
+    def outcome(self) -> str:
+        why = self.detail.partition("\n")[0]
+        return f"{self.state} ({clip(why, 150)})" if self.state == "not-run" else self.state
 
 
 class Run(BaseModel):

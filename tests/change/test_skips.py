@@ -59,3 +59,24 @@ def test_prose(path):
 )
 def test_not_prose(path):
     assert not is_prose(path)
+
+
+@pytest.mark.parametrize("path", ["bin/history", "scripts/license-check", "tools/changes"])
+def test_a_script_named_like_a_document_is_not_prose(path):
+    assert not is_prose(path)
+
+
+def test_a_glob_may_offer_choices_in_braces(review):
+    files = dict.fromkeys(["src/a.ts", "lib/b.tsx", "src/c.py", "{{name}}/d.py"], "1\n")
+    read = [path for path, why in skipped(review, {}, files, only="{src,lib}/*.{ts,tsx},{{name}}/").items() if not why]
+    assert sorted(read) == ["lib/b.tsx", "src/a.ts", "{{name}}/d.py"]
+
+
+def test_an_only_that_matches_nothing_is_pointed_out(review):
+    assert "No changed file matches `only` (shpo/**)" in review(only="shpo/**").notices[0]
+
+
+@pytest.mark.parametrize("content", [b"run(input)  // \0\n", "run(input)\n".encode("utf-16")])
+def test_code_that_looks_binary_is_not_passed_as_reviewed(review, content):
+    assert review({"app.js": "run()\n"}, {"app.js": content}).status == "partial"
+    assert review({}, {"logo.png": content, "vendor/app.js": content}).status == "complete"

@@ -318,3 +318,63 @@ def test_the_verifier_sees_the_code_around_a_quote_once(review, model):
     review({**BASE, "notes.cfg": notes})
     prompt = model.calls("Verdicts")[0].text
     assert [prompt.count(f"  entry {n}\n") for n in (5, 20, 40)] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("failure", [Error(400, "No."), context_overflow()])
+def test_a_failed_verifier_is_retried_on_the_same_candidates(review, model, failure):
+    invented = bug(quote="offset = compute(page)")
+    model.on("Candidates", {"findings": [bug(), invented]}, {"findings": []}, brief="correctness")
+    model.on("Verdicts", failure, verdicts())
+    run = review(BASE, {**HEAD, "shop/tax.py": "RATE = 20\n"})
+    assert (run.status, reasons(run)) == ("complete", ["ungrounded"])
+    assert [finding.step for finding in run.findings] == ["correctness (retry)"]
+
+
+def test_verdicts_that_count_from_zero_are_not_given_to_their_neighbours(review, model):
+    propose(model, bug(), candidate("shop/tax.py", 1, "RATE = 20"))
+    model.on("Verdicts", {"verdicts": [{"id": 0, "decision": "reject"}, {"id": 1, "decision": "keep"}]})
+    run = review(BASE, {**HEAD, "shop/tax.py": "RATE = 20\n"})
+    assert (run.status, reasons(run)) == ("partial", ["no-verdict"] * 2)
+
+
+def test_a_malformed_candidate_does_not_take_the_others_with_it(review, model):
+    propose(model, bug(severity="awful"), bug())
+    run = review()
+    assert (run.status, len(run.findings), len(model.calls(brief="correctness"))) == ("partial", 1, 2)
+    assert "1 candidate could not be read (findings.0.severity" in run.reason
+    model.on("Candidates", {"findings": [bug(), {}]}, {"findings": [bug()], "malformed": ["x"]}, brief="correctness")
+    assert review().status == "complete"
+
+
+@pytest.mark.parametrize(
+    "not_an_answer",
+    [
+        Text('I could not read this. With nothing to report I would give {"findings": []}.'),
+        Tools(("read_file", {"path": "shop/views.py"}), ("Candidates", {"findings": []})),
+    ],
+)
+def test_an_empty_list_that_is_not_meant_as_the_answer_is_asked_for_again(review, model, not_an_answer):
+    model.on("Candidates", not_an_answer, {"findings": [bug()]}, brief="correctness")
+    assert len(review().findings) == 1
+
+
+def test_a_server_with_no_structured_output_is_told_the_schema(review, model):
+    model.on("Plan", Error(400, "This response_format type is unavailable now"))
+    model.on(None, plan("security"), when="Its JSON schema")
+    assert set(branches(review())) == {"security"}
+
+
+def test_a_prompt_past_the_rate_limit_itself_is_split_and_not_waited_on(review, model):
+    files = {f"m{n}.py": f"mark = {n}\n" for n in range(2)}
+    too_large = Error(429, "Request too large for gpt-4.1 on tokens per min (TPM): Limit 30000, Requested 31000.")
+    model.on("Candidates", too_large, when=lambda call: call.text.count("<diff path") > 1)
+    assert (review({}, files, specialists="correctness").status, model.counts["Candidates"]) == ("complete", 3)
+
+
+def test_a_moved_module_that_is_still_imported_is_never_passed_over(review):
+    base = {**BASE, "shop/__init__.py": "", "shop/admin.py": BASE["shop/views.py"]}
+    moved = {"shop/pages.py": None, "shop/paging.py": PAGES}
+    (held,) = review(base, moved, model="none").suppressed
+    assert (held.reason, "has moved" in held.finding.title) == ("off-changed-line", True)
+    half_done = {**moved, "shop/admin.py": BASE["shop/views.py"].replace("pages", "paging")}
+    assert [finding.path for finding in review(base, half_done, model="none").findings] == ["shop/admin.py"]

@@ -5,7 +5,7 @@ import pytest
 from reviewer.runs.findings import Note, Posted
 from reviewer.runs.run import Run
 from tests.fakes.model import Error, Tools, candidate, verdicts
-from tests.fakes.reviewing import BASE, HEAD, PAGES, bug, reasons
+from tests.fakes.reviewing import BASE, HEAD, PAGES, branches, bug, reasons
 
 TAX = {"shop/tax.py": "def tax_on(cents):\n    return cents // 5\n"}
 BOTH = {**HEAD, **TAX}
@@ -158,3 +158,26 @@ def test_each_note_is_answered_by_a_branch_of_its_own_and_may_lead_to_a_finding(
         8: "Fine.",
     }
     assert [finding.step for finding in run.findings] == ["note 1"]
+
+
+def test_a_file_is_read_again_when_one_that_was_read_beside_it_leaves_the_change(review, model):
+    again(review, model, review(BASE, BOTH), BASE, HEAD)
+    assert read_paths(model) == {"shop/pages.py"}
+
+
+@pytest.mark.parametrize(
+    "restyled", ["start = page * size  # the offset", "offset = page*size", "start = page * \\\n        size"]
+)
+def test_restyling_a_line_does_not_fix_it(review, model, posted, restyled):
+    head = {"shop/pages.py": HEAD["shop/pages.py"].replace("start = page * size", restyled)}
+    run = review(BASE, head, subject={"posted": [posted]})
+    assert (run.fixed, run.verdict) == ([], "request-changes")
+    assert "recheck" in branches(run)
+
+
+def test_a_worse_problem_on_a_line_that_has_its_comment_still_counts(review, model, posted):
+    posted.finding.severity = "low"
+    model.on("Candidates", {"findings": [bug(title="Other tenants' rows are shown")]}, brief="security")
+    run = review(subject={"posted": [posted]})
+    assert [(f.id, f.title) for f in run.carried] == [(posted.finding.id, "Other tenants' rows are shown")]
+    assert (run.findings, run.verdict) == ([], "request-changes")

@@ -1,0 +1,37 @@
+"""What is handed to litellm for the providers that no scripted server stands in for."""
+
+import json
+
+import pytest
+
+from reviewer.models.names import Endpoint
+from reviewer.models.protocol import Prompt, Request, Tool
+from reviewer.models.provider import ProviderModel
+from reviewer.review.answers import Candidates, Plan, Verdicts
+
+
+def arguments(provider, model, base=None, schema=Candidates):
+    request = Request(Prompt("Review.", [], ["This."]), tools=[Tool(schema.__name__, schema)], schema=schema)
+    return ProviderModel(Endpoint(provider, model, base, "key"), 10)._arguments(request, 100)
+
+
+@pytest.mark.parametrize(
+    ("provider", "base", "name"),
+    [
+        ("azure", "http://127.0.0.1:1", "max_completion_tokens"),
+        ("openai", None, "max_completion_tokens"),
+        ("openai", "http://127.0.0.1:1/v1", "max_tokens"),
+    ],
+)
+def test_the_answer_is_capped_under_the_name_that_the_service_takes(provider, base, name):
+    assert {key for key, value in arguments(provider, "ours", base).items() if value == 100} == {name}
+
+
+def test_gemini_alone_gets_schemas_without_bounds():
+    assert "maxItems" not in json.dumps(arguments("gemini", "gemini-2.5-pro"))
+    assert "maxItems" in json.dumps(arguments("openai", "gpt-4.1")["tools"])
+
+
+@pytest.mark.parametrize("schema", [Plan, Candidates, Verdicts])
+def test_no_schema_states_a_default_which_strict_output_refuses(schema):
+    assert '"default"' not in json.dumps(arguments("openai", "gpt-4.1", schema=schema)["tools"])
