@@ -20,6 +20,7 @@ from tests.fakes.server import LoopbackServer, Response, wait_until
 from tests.github.samples import open_pull
 from tests.image import launch
 from tests.image.launch import IMAGE, RUNNER_UID
+from tests.image.registry import Registry
 
 PYTHON = "/opt/venv/bin/python"
 BUG = candidate("pages.py", 2, "return page * size", title="The first page is skipped")
@@ -158,18 +159,25 @@ def test_bedrock_works_with_what_the_image_keeps_of_botocore(github, action):
     assert result.outputs["status"] == "complete" and result.run["usage"]["calls"], result.log
 
 
+# Each repro needs the project's dependency, so the image's pip and npm must work inside the sandbox.
 PROJECTS = {
     "python": (
-        {"pages.py": "def start(page, size):\n    return (page - 1) * size\n"},
-        {"path": "repro.py", "content": "import pages\nassert pages.start(1, 10) == 0, 'page 1 is skipped'\n"},
+        {"pages.py": "def start(page, size):\n    return (page - 1) * size\n", "requirements.txt": "paging\n"},
+        {
+            "path": "repro.py",
+            "content": "import pages, paging\nassert pages.start(paging.FIRST, 10) == 0, 'page 1 is skipped'\n",
+        },
         "python repro.py",
     ),
     "javascript": (
         {
             "pages.js": "exports.start = (page, size) => {\n  return (page - 1) * size;\n};\n",
-            "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"test": "node pages.js"}}),
+            "package.json": json.dumps({"dependencies": {"paging": "1.0.0"}, "scripts": {"test": "node pages.js"}}),
         },
-        {"path": "repro.js", "content": "require('assert').ok(!require('./pages').start(1, 10), 'page 1 is skipped');"},
+        {
+            "path": "repro.js",
+            "content": "require('assert')(!require('./pages').start(require('paging').FIRST, 10), 'page 1 is skipped')",
+        },
         "npm test && node repro.js",
     ),
 }
@@ -182,10 +190,12 @@ def test_a_finding_is_verified_by_running_it_inside_the_image(github, model, act
     pull = github.open_pull(base, {path: source.replace("(page - 1)", "page")})
     model.on("Candidates", {"findings": [candidate(path, 2, "return page * size")]}, brief="correctness")
     model.on("Verdicts", verdicts(repro={"files": [repro], "command": command, "expect": "page 1 is skipped"}))
-    result = action(pull, inputs={"exec": True})
+    with Registry() as registry:
+        result = action(pull, inputs={"exec": True}, env=registry.env())
     assert [finding["proof"]["status"] for finding in result.run["findings"]] == ["verified"], result.log
     [comment] = pull.comments
-    assert (comment.path, comment.line) == (path, 2) and command in comment.body
+    assert (comment.path, comment.line) == (path, 2)
+    assert "Verified by running" in comment.body and command in comment.body
 
 
 def test_the_sandbox_holds_under_dockers_seccomp_profile(tmp_path):
