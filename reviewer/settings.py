@@ -229,6 +229,8 @@ class Choices:
         given = dict(self.given)
         if "model" in stronger.given:  # it sets every role, so weaker choices of a role give way too
             given = {name: item for name, item in given.items() if not name.endswith("er_model")}
+        if "specialists" in stronger.given:
+            given.pop("quick", None)
         return Choices({**given, **stronger.given})
 
     def settings(self) -> Settings:
@@ -264,6 +266,11 @@ def from_variables(environ: Mapping[str, str]) -> Choices:
             if environ.get(variable, "").strip()
         }
     )
+
+
+def from_environment() -> Choices:
+    """Where a program on someone's own machine starts from."""
+    return from_values("default", home=default_home()) | from_variables(os.environ)
 
 
 def from_inputs(environ: Mapping[str, str]) -> Choices:

@@ -13,6 +13,7 @@ from reviewer.change.model import MAX_DIFF_BYTES, Change
 from reviewer.change.patch import capture_patch, from_saved
 from reviewer.errors import ReviewError, UsageError
 from reviewer.github.address import parse_pull
+from reviewer.runs.diary import false_positives
 from reviewer.settings import Settings
 from reviewer.subject import Capture, Subject
 from reviewer.text import decode_saved
@@ -39,6 +40,16 @@ def capture_for(target: str | None, settings: Settings) -> Capture:
     if RANGE.fullmatch(target) and not target.endswith((".diff", ".patch")):
         return partial(capture_range, target, settings.home)
     raise UsageError(f'"{target}" is not a target, and no file has that name. {_TARGETS}')
+
+
+def with_false_positives(capture: Capture, home: Path) -> Capture:
+    def captured(stack: ExitStack) -> Subject:
+        subject = capture(stack)
+        with suppress(OSError):  # an unreadable diary is reported when the review is written to it
+            return replace(subject, false_positives=false_positives(home, subject.change.repository))
+        return subject
+
+    return captured
 
 
 def recapture(change: Change, path: str, settings: Settings, stack: ExitStack) -> Subject:

@@ -1,7 +1,6 @@
 """Flags, made from the settings; and the arguments and output that several commands share."""
 
 import json
-import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from reviewer.errors import UsageError
 from reviewer.report.safe import plain
 from reviewer.runs.run import Run
 from reviewer.runs.store import saved_runs, write_atomically
-from reviewer.settings import OPTIONS, Choices, Settings, default_home, from_values, from_variables, public_name
+from reviewer.settings import OPTIONS, Choices, Settings, from_environment, from_values, public_name
 
 MODEL_FLAGS = (
     "model",
@@ -58,7 +57,7 @@ def add_run(parser: ArgumentParser, *, optional: bool = False) -> None:
 
 def choices_from(arguments: Namespace) -> Choices:
     flags = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
-    return from_values("default", home=default_home()) | from_variables(os.environ) | from_values("--{}", **flags)
+    return from_environment() | from_values("--{}", **flags)
 
 
 def run_file(name: str, settings: Settings) -> Path:

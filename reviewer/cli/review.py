@@ -2,19 +2,16 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from reviewer.cli.options import TARGET_HELP, add_run_output, add_settings, choices_from, output_run, remark
 from reviewer.errors import ReviewError, UsageError
 from reviewer.exits import CANCELLED, exit_status
 from reviewer.models.control import Control
-from reviewer.runs.diary import false_positives, record
+from reviewer.runs.diary import record
 from reviewer.runs.store import save_run
 from reviewer.settings import OPTIONS, Settings
-from reviewer.subject import Capture, Subject
+from reviewer.subject import Capture
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,13 +25,13 @@ def main(arguments: Namespace) -> int:
     from reviewer.api import run_review
     from reviewer.cli.post import post_run
     from reviewer.cli.progress import watch
-    from reviewer.targets import read_intent
+    from reviewer.targets import read_intent, with_false_positives
 
     if "intent" in arguments:
         arguments.intent = read_intent(arguments.intent)
     choices = choices_from(arguments)
     settings, control = choices.settings(), Control()
-    capture = partial(_with_false_positives, _capture(arguments, settings), settings.home)
+    capture = with_false_positives(_capture(arguments, settings), settings.home)
     with watch(control) as trace:
         run = run_review(capture, choices, control=control, trace=trace)
     if run.status == "cancelled":
@@ -52,13 +49,6 @@ def main(arguments: Namespace) -> int:
     if run.status == "failed" and (arguments.json or not sys.stdout.isatty()):
         remark(f"error: {run.reason}")
     return (settings.post and run.status != "skipped" and post_run(run, settings)) or exit_status(run, settings)
-
-
-def _with_false_positives(capture: Capture, home: Path, stack: ExitStack) -> Subject:
-    subject = capture(stack)
-    with suppress(OSError):  # an unreadable diary is reported when the review is written to it
-        return replace(subject, false_positives=false_positives(home, subject.change.repository))
-    return subject
 
 
 def _capture(arguments: Namespace, settings: Settings) -> Capture:

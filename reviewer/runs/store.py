@@ -17,7 +17,8 @@ from reviewer.runs.run import FORMAT, Run
 from reviewer.text import decode_saved
 
 
-def save_run(run: Run, home: Path) -> Path:
+def save_run(run: Run, home: str | os.PathLike[str]) -> Path:
+    home = Path(home)
     name = f"{run.trace.started_at:%Y%m%dT%H%M%S.%f}-{_safe(run.change.head[:8])}.json"
     file = _folder(home, run.change.repository, run.change.number or run.change.kind) / name
     prepare_home(home)
@@ -82,9 +83,9 @@ def parse_run(data: bytes, name: str) -> Run:
         raise UsageError(f"{name} is not valid JSON ({error}). Name a file that `review` wrote.") from error
 
 
-def load_run(file: Path) -> Run:
+def load_run(file: str | os.PathLike[str]) -> Run:
     try:
-        return parse_run(file.read_bytes(), str(file))
+        return parse_run(Path(file).read_bytes(), str(file))
     except OSError as error:
         raise UsageError(f"could not read {file}: {error.strerror}. Name a file that `review` wrote.") from error
 
