@@ -1,6 +1,7 @@
 """The Action's front door: read the event, review or answer, save, post, and report on every path."""
 
 import os
+import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -36,6 +37,9 @@ def main() -> int:
     except KeyboardInterrupt:
         job.stop(api.unreviewed("cancelled", "the job was cancelled"))
         status = CANCELLED
+    except Exception:
+        runner.log(traceback.format_exc())  # a file would be lost with the container
+        raise
     finally:
         job.report()
     return status
@@ -50,7 +54,8 @@ def _work(job: Job, choices: Choices) -> int:
         request = events.read_request(Path(event_file), settings)
         github = GitHub.from_environment(settings)
         events.authorize(github, request)
-        answers.acknowledge(github, request)
+        if settings.post:
+            answers.acknowledge(github, request)
         if not request.wants_review:
             job.keep(_answer(github, request, choices))
             return 0

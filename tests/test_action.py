@@ -243,3 +243,19 @@ def test_every_recorded_payload_is_reviewed_or_skipped_with_a_reason(github, act
     reviewed = name.startswith("pull_request.") and "closed" not in name
     result = ended(action(payload, name.split(".")[0]), CHECKED if reviewed else "skipped")
     assert len(pull.comments) == reviewed and result.run["reason"]
+
+
+def test_with_post_off_a_command_writes_nothing_to_github(github, action, pull):
+    pull.comment("maintainer", "/review")
+    ended(action(pull, "issue_comment", inputs={"post": False}), CHECKED)
+    assert github.calls("POST") == []
+
+
+def test_a_bug_of_our_own_leaves_its_traceback_in_the_log(action, pull, tmp_path):
+    real, action.entrypoint = action.entrypoint, tmp_path / "broken.py"
+    action.entrypoint.write_text(
+        f"import runpy, sys; sys.path.insert(0, {str(real.parent)!r})\n"
+        "import reviewer.github.events as events; events.authorize = None\n"
+        f"runpy.run_path({str(real)!r}, run_name='__main__')\n"
+    )
+    assert "events.authorize(github, request)" in ended(action(pull), "failed", 1).log

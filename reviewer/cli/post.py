@@ -32,5 +32,7 @@ def post_run(run: Run, settings: Settings) -> int:
     for line in published.remarks:
         remark(line)
     if published.url:
-        remark(published.url)
+        remark(f"Posted {published.url}")
+    elif not published.remarks:
+        remark("There is no new finding to post.")
     return FAILED if published.refused else 0

@@ -60,8 +60,8 @@ def server_url() -> str:
     """Either of the server's and the API's variables implies the other, so a token never strays to github.com."""
     if server := _variable("GITHUB_SERVER_URL"):
         return server
-    api = _variable("GITHUB_API_URL")
-    return api.removesuffix("/api/v3").replace("://api.", "://", 1) if api else PUBLIC_SERVER
+    api = _variable("GITHUB_API_URL") or PUBLIC_SERVER
+    return api.removesuffix("/api/v3") if api.endswith("/api/v3") else api.replace("://api.", "://", 1)
 
 
 def api_url() -> str:

@@ -9,7 +9,7 @@ from reviewer.errors import ReviewError
 from reviewer.github import marker
 from reviewer.github.capture import open_pull
 from reviewer.github.client import GitHub, GitHubError
-from reviewer.github.commands import Command
+from reviewer.github.commands import Command, split_id
 from reviewer.github.events import THREAD_EVENT, Request
 from reviewer.github.fix import NotFixed, commit_fix
 from reviewer.github.history import Entry, History
@@ -92,9 +92,9 @@ class _Conversation:
 
     def _finding(self, text: str) -> tuple[Entry | None, str]:
         """The one that the first word names, or else the thread's; and the rest of the text."""
-        first, *rest = text.split(maxsplit=1) or [""]
-        if entry := self.history.findings().get(first.strip("`:,").lower()):
-            return entry, "".join(rest)
+        name, rest = split_id(text)
+        if entry := self.history.findings().get(name):
+            return entry, rest
         in_thread = (entry for entry in self.history.entries if self.thread and entry.posted.comment_id == self.thread)
         return next(in_thread, None), text
 

@@ -29,11 +29,13 @@ class _Listed(BaseModel):
 
 
 class _Entry(BaseModel):
-    path: str
-    sha: str
+    path: str = ""
+    sha: str = ""
     mode: str = ""  # unknown for a file that a truncated tree leaves out
-    type: str
+    type: str = "file"
     size: int = 0
+    content: str | None = None  # a file that is looked up by itself comes with this, unless it is over 1 MB
+    encoding: str = "base64"
 
     @property
     def is_file(self) -> bool:
@@ -72,7 +74,10 @@ class ApiRepository(Repository):
             text = "".join(f"{line.text}\n" for hunk in file.hunks() for line in hunk.lines)
             return (text[:-1] if "\n\\" in file.patch else text).encode(errors="replace")  # the patch is the file
         entry = self.entry(path, at)
-        return self._blob(entry.sha) if entry and entry.is_file and entry.size <= MAX_FILE_BYTES else None
+        if not (entry and entry.is_file and entry.size <= MAX_FILE_BYTES):
+            return None
+        data = self._blob(entry.sha) if entry.sha and entry.content is None else None
+        return self._by_path(path, at) if data is None else data
 
     def search(
         self, terms: Sequence[str], at: Revision, *, words: bool = False, globs: Sequence[str] = (), limit: int = 200
@@ -83,6 +88,9 @@ class ApiRepository(Repository):
     def entry(self, path: str, at: Revision) -> _Entry | None:
         entries, complete = self._tree(self._commits[at])
         return entries.get(path) or (None if complete else self._contents(path, self._commits[at]))
+
+    def is_listed(self, at: Revision) -> bool:
+        return self._tree(self._commits[at])[1]
 
     def changed_files(self) -> list[ChangedFile]:
         """The API lists the files of the present head, so the caller checks afterwards that it has not moved."""
@@ -101,9 +109,17 @@ class ApiRepository(Repository):
             self._files[file.path] = file
         return list(self._files.values())
 
+    def _by_path(self, path: str, at: Revision) -> bytes:
+        found = self._contents(path, self._commits[at])
+        if found and found.content is not None and found.encoding == "base64":
+            return base64.b64decode(found.content)
+        if found and found.sha and (data := self._blob(found.sha)) is not None:
+            return data
+        raise GitHubError(f"GitHub lists {path}, but did not give its contents.", 404)
+
     def _is_only_moved(self, file: ChangedFile, entry: _Entry) -> bool:
         before = self._tree(self._commits["base"])[0].get(file.base_path)
-        return file.status != "deleted" and before is not None and before.sha == entry.sha
+        return file.status != "deleted" and before is not None and before.sha == entry.sha != ""
 
     def _rebuild(self, file: ChangedFile) -> ChangedFile:
         try:
@@ -136,13 +152,10 @@ class ApiRepository(Repository):
         if {"", ".", ".."}.intersection(path.split("/")):  # a model's path must not lead to another endpoint
             return None
         url = f"{self._address.repo_path}/contents/{quote(path, errors='replace')}"
-        try:
-            found = self._github.get(url, _Entry | list[object], ref=commit)  # type: ignore[arg-type]
-        except GitHubError as error:
-            if error.status != 404:
-                raise
-            return None
-        return found if isinstance(found, _Entry) and found.path == path else None  # not a folder, or a link's target
+        found = self._github.find(url, _Entry | list[object], ref=commit)  # type: ignore[arg-type]
+        # Not a folder, or a link's target.
+        return found if isinstance(found, _Entry) and found.path in (path, "") else None
 
-    def _read_blob(self, sha: str) -> bytes:
-        return base64.b64decode(self._github.get(f"{self._address.repo_path}/git/blobs/{sha}", _Blob).content)
+    def _read_blob(self, sha: str) -> bytes | None:
+        blob = self._github.find(f"{self._address.repo_path}/git/blobs/{sha}", _Blob)
+        return base64.b64decode(blob.content) if blob else None

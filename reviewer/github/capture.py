@@ -82,8 +82,44 @@ def capture_pull(github: GitHub, request: Request, pull: Pull, settings: Setting
 def open_pull(
     github: GitHub, address: PullAddress, pull: Pull, stack: ExitStack, notices: list[str]
 ) -> tuple[Change, Repository]:
-    commits = _pin(github, address, pull)
-    change = Change(
+    comparison = _compare(github, address, pull)
+    commits: dict[Revision, str] = {"head": pull.head.sha, "base": pull.base.sha, "trusted": pull.base.sha}
+    if comparison:
+        commits |= {"base": comparison.merge_base_commit.sha, "trusted": (comparison.base_commit or pull.base).sha}
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="code-review-agent-", ignore_cleanup_errors=True))
+    try:
+        git = fetch_commits(github, address.repository, commits.values(), Path(folder), history=not comparison)
+        if not comparison:
+            commits["base"] = git.text("merge-base", pull.base.sha, pull.head.sha)
+    except GitError as error:
+        notices.append(
+            f"git could not fetch the commits, so the API served, and only changed files were searched: {error}"
+        )
+        if not comparison:
+            notices.append("GitHub named no merge base, so old code was read at the base branch, which may have moved.")
+        change = _describe(github, address, pull, commits)
+        return change, _read_through_api(github, address, commits, change, notices)
+    repository = stack.enter_context(GitRepository(git, commits))
+    change = _describe(github, address, pull, commits)
+    change.files = repository.changed_files()
+    return change, repository
+
+
+def _compare(github: GitHub, address: PullAddress, pull: Pull) -> Comparison | None:
+    """`base.sha` can lag behind its branch, so the branch is compared by name. Once closed, the old tip is right."""
+    branch = pull.base.ref if pull.state == "open" else ""
+    without_files = {"per_page": 1, "page": 2}  # only the first page carries them
+    for base, paging in ((branch or pull.base.sha, without_files), (pull.base.sha, {})):
+        try:
+            return github.get(f"{address.repo_path}/compare/{quote(base)}...{pull.head.sha}", Comparison, **paging)
+        except GitHubError as error:
+            if error.status in (401, 403, 429):
+                raise
+    return None
+
+
+def _describe(github: GitHub, address: PullAddress, pull: Pull, commits: Mapping[Revision, str]) -> Change:
+    return Change(
         repository=address.repository,
         number=address.number,
         title=pull.title,
@@ -95,34 +131,6 @@ def open_pull(
         fork=pull.fork,
         web_url=f"{github.server}/{address.repository}",
     )
-    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="code-review-agent-", ignore_cleanup_errors=True))
-    try:
-        git = fetch_commits(github, address.repository, commits.values(), Path(folder))
-    except GitError as error:
-        notices.append(
-            f"git could not fetch the commits ({error}). The API served, so only changed files were searched."
-        )
-        return change, _read_through_api(github, address, commits, change, notices)
-    repository = stack.enter_context(GitRepository(git, commits))
-    change.files = repository.changed_files()
-    return change, repository
-
-
-def _pin(github: GitHub, address: PullAddress, pull: Pull) -> dict[Revision, str]:
-    """`base.sha` can lag behind its branch, so the branch is compared by name. Once closed, the old tip is right."""
-
-    def compare(base: str) -> Comparison:
-        path = f"{address.repo_path}/compare/{quote(base)}...{pull.head.sha}"
-        return github.get(path, Comparison, per_page=1, page=2)  # only the first page carries the files
-
-    try:
-        comparison = compare(pull.base.ref if pull.state == "open" else pull.base.sha)
-    except GitHubError as error:
-        if error.status not in (404, 422):
-            raise
-        comparison = compare(pull.base.sha)
-    tip = comparison.base_commit or pull.base
-    return {"head": pull.head.sha, "base": comparison.merge_base_commit.sha, "trusted": tip.sha}
 
 
 def _read_through_api(
@@ -133,6 +141,11 @@ def _read_through_api(
     now = github.get(address.path, Pull)
     if now.head.sha != change.head:
         raise ReviewError("the pull request's head moved while its files were being listed. Review it again.")
+    edited = next((file for file in change.readable() if file.status == "modified"), None)
+    if edited and not repository.entry(edited.path, "head"):  # every finding would be dropped as ungrounded
+        raise ReviewError(f"neither git nor the API gave {edited.path}. The token needs `contents: read`.")
+    if not repository.is_listed("head"):
+        notices.append("GitHub did not list every file, so guidance and related code may have been missed.")
     change.unlisted = max(now.changed_files - len(change.files), 0)
     if change.unlisted:
         notices.append(f"GitHub lists 3,000 files at most, so {plural(change.unlisted, 'changed file')} went unread.")

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import sys
 import threading
 import time
@@ -73,6 +74,15 @@ class GitHub:
     def get(self, path: str, shape: type[T], **query: str | int) -> T:
         return _parse(self._send("GET", self.api + path, query, read=True)[0], shape, path)
 
+    def find(self, path: str, shape: type[T], **query: str | int) -> T | None:
+        """`get`, where 404 is an answer."""
+        try:
+            return self.get(path, shape, **query)
+        except GitHubError as error:
+            if error.status != 404:
+                raise
+            return None
+
     def pages(self, path: str, shape: type[T], **query: str | int) -> list[T]:
         items: list[T] = []
         for page in range(1, MAX_PAGES + 1):
@@ -133,12 +143,7 @@ class GitHub:
     def can_write(self, repository: str, user: User) -> bool:
         key = (repository, user.login)
         if not user.is_bot and key not in self._writers:
-            try:
-                access = self.get(f"/repos/{repository}/collaborators/{quote(user.login, safe='')}/permission", dict)
-            except GitHubError as error:
-                if error.status != 404:
-                    raise
-                access = {}
+            access = self.find(f"/repos/{repository}/collaborators/{quote(user.login, safe='')}/permission", dict) or {}
             self._writers[key] = access.get("permission") in ("admin", "maintain", "write")
         return self._writers.get(key, False)
 
@@ -182,8 +187,9 @@ class GitHub:
         remedies = {
             401: " Check that the token is right and has not expired.",
             403: f" The token needs: {headers.get('x-accepted-github-permissions') or 'more permissions'}.",
-            404: " Check the name and the number, and that the token may read the repository.",
         }
+        if re.search(r"/pulls/[0-9]+$", request):  # once that is found, a 404 means something else
+            remedies[404] = " Check the name and the number, and that the token may read the repository."
         if wait is not None and status < 500:
             remedy = f" That is a rate limit: try again in {wait / 60 + 0.5:.0f} min.{get_token}"
         else:

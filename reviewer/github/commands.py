@@ -26,6 +26,12 @@ def parse_command(body: str) -> Command | None:
     return None
 
 
+def split_id(text: str) -> tuple[str, str]:
+    """The first word, which may be a finding's id, and the rest."""
+    first, *rest = text.split(maxsplit=1) or [""]
+    return first.strip("`:,.").lower(), "".join(rest)
+
+
 def _command(word: str, rest: str, later_lines: list[str]) -> Command:
     match word:
         case "":

@@ -112,6 +112,8 @@ def authorize(github: GitHub, request: Request) -> None:
 def admit(github: GitHub, request: Request, settings: Settings) -> Pull:
     """The pull request as it is now, whatever the payload said. Raises `Skip` if an event should leave it alone."""
     pull = github.get(request.address.path, Pull)
+    if pull.base.repo is None and "repo" in pull.head.model_fields_set:  # so that a fork can still be told
+        pull.base.repo = Repo(full_name=request.address.repository)
     if request.event and pull.state != "open":
         raise Skip("the pull request is closed", request.unread_change(pull))
     if pull.draft and not (request.asked_for or settings.drafts):

@@ -1,4 +1,4 @@
-"""Fetches the pinned commits, and no history, into a private repository."""
+"""Fetches the pinned commits into a private repository."""
 
 import base64
 import os
@@ -20,10 +20,10 @@ STALL_SECONDS = 30
 _TRANSPORT_SETTINGS = ("http.proxy", "http.ssl")  # all that is taken from the user's own git configuration
 
 
-def fetch_commits(github: GitHub, repository: str, commits: Iterable[str], folder: Path) -> Git:
+def fetch_commits(github: GitHub, repository: str, commits: Iterable[str], folder: Path, *, history: bool) -> Git:
     git = Git.create(folder)
     url = f"{github.server}/{repository}.git"
-    options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
+    options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"] + ([] if history else ["--depth=1"])
     env = _environment(github, url, folder)
     with tempfile.TemporaryFile() as stderr:
         with git.start("fetch", *options, url, *dict.fromkeys(commits), env=env, stderr=stderr) as process:

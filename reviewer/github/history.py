@@ -1,5 +1,7 @@
 """What has been said on a pull request: our findings, what became of them, and people's notes."""
 
+import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +10,14 @@ from typing import Literal
 from reviewer.github import marker
 from reviewer.github.address import PullAddress
 from reviewer.github.client import ACTIONS_BOT, GitHub, GitHubError
-from reviewer.github.commands import parse_command
+from reviewer.github.commands import parse_command, split_id
 from reviewer.github.payloads import Comment, Reaction, User
-from reviewer.github.threads import Thread, read_threads, resolve_thread
+from reviewer.github.threads import Thread, read_threads, set_resolved
 from reviewer.runs.findings import Note, Posted
 from reviewer.text import clip
 
 MAX_NOTE_CHARACTERS = 4_000
+REOPENED = "**Open again**"
 
 
 @dataclass
@@ -71,13 +74,22 @@ class History:
         ]
 
     def findings(self) -> dict[str, Entry]:
-        """One entry for each id. A finding that was fixed and came back is the later one."""
+        """One entry for each id: the first, unless a copy of it was dismissed."""
         chosen: dict[str, Entry] = {}
         for entry in self.entries:
-            other = chosen.get(entry.posted.finding.id)
-            if other is None or other.posted.state == "fixed" or entry.posted.state == "dismissed":
+            if entry.posted.finding.id not in chosen or entry.posted.state == "dismissed":
                 chosen[entry.posted.finding.id] = entry
         return chosen
+
+    def taken(self) -> set[str]:
+        """The ids that must not be posted. If GitHub won't say who we are, that is any that we may have posted."""
+        ids = set(self.findings())
+        in_workflow = bool(os.environ.get("GITHUB_EVENT_PATH"))  # where we are surely a bot
+        for holder in (*self.comments, *self.reviews):
+            markers = marker.split(holder.body).markers
+            if markers and self.github.identity is None and (holder.user.is_bot or not in_workflow):
+                ids.update(posted.finding.id for posted in map(marker.decode, markers) if posted)
+        return ids
 
     def posted(self) -> list[Posted]:
         """Our findings, in the state that people have since put them in."""
@@ -119,12 +131,15 @@ class History:
             body=marker.join(text, [marker.answering(answering)]),
         )
 
-    def settle(self, entry: Entry, state: Literal["dismissed", "fixed"], outcome: str) -> None:
-        """Records a finding's end in its marker, and says so above its text."""
+    def settle(self, entry: Entry, state: Literal["open", "dismissed", "fixed"], outcome: str) -> None:
+        """Records a finding's new state in its marker, and says so above its text, in place of any earlier word."""
         entry.posted = entry.posted.model_copy(update={"state": state})
         text, lines = marker.split(entry.holder.body)
         old, entry.line = entry.line, marker.encode(entry.posted, len(entry.line) + 100)
         which = "" if entry.posted.comment_id else f"`{entry.posted.finding.id}`: "
+        text = re.sub(
+            rf"(?m)^{re.escape(which)}\*\*(?:Fixed|Dismissed|Withdrawn:|Open again)\*\* .*\s*", "", text, count=1
+        )
         self._rewrite(entry, f"{which}{outcome}\n\n{text}", [entry.line if line == old else line for line in lines])
 
     def _rewrite(self, entry: Entry, text: str, markers: list[str]) -> None:
@@ -135,21 +150,30 @@ class History:
             self.github.write("PUT", f"{self.address.path}/reviews/{entry.holder.id}", dict, body=body)
         entry.holder.body = body
 
-    def resolve(self, entry: Entry) -> None:
+    def resolve(self, entry: Entry, resolved: bool = True) -> None:
         thread = self._threads.get(entry.posted.comment_id) if entry.posted.comment_id else None
-        if thread and not thread.resolved:
+        if thread and thread.resolved != resolved:
             try:
-                resolve_thread(self.github, thread)
+                set_resolved(self.github, thread, resolved)
             except GitHubError:
-                self._notice("A settled finding's thread stays open: resolving one needs `contents: write`.")
+                verb = "resolved" if resolved else "reopened"
+                self._notice(f"A finding's thread was not {verb}: that needs `contents: write`.")
+
+    def is_objected_to(self, entry: Entry) -> bool:
+        """By a command or a thumbs-down, from someone with write access."""
+        if entry.posted.comment_id is None:
+            return False
+        others = set(self.findings()) - {entry.posted.finding.id}
+        objectors = [reply.user for reply in self.replies(entry.holder.id) if _dismisses(reply, others)]
+        return any(map(self._can_write, [*objectors, *self._thumbs_down(entry.holder)]))
 
     def _state(self, entry: Entry) -> str:
         if entry.posted.state != "open" or entry.posted.comment_id is None:
             return entry.posted.state
         thread = self._resolved(entry.holder.id)
-        objectors = [thread.resolver] if thread and thread.resolver else []
-        objectors += [reply.user for reply in self.replies(entry.holder.id) if _dismisses(reply)]
-        if any(map(self._can_write, [*objectors, *self._thumbs_down(entry.holder)])):
+        # The thread of a finding that came back may have been resolved for its fix, which dismisses nothing.
+        resolver = thread.resolver if thread and not entry.holder.body.startswith(REOPENED) else None
+        if self.is_objected_to(entry) or (resolver and self._can_write(resolver)):
             return "dismissed"
         return "resolved" if thread else "open"
 
@@ -187,7 +211,7 @@ class History:
             self.notices.append(text)
 
 
-def _dismisses(reply: Comment) -> bool:
+def _dismisses(reply: Comment, other_ids: set[str]) -> bool:
     """The command counts even if its own run never happened, as on a fork, where that run may not write."""
     command = None if marker.split(reply.body).markers else parse_command(reply.body)
-    return command is not None and command.verb == "dismiss"
+    return command is not None and command.verb == "dismiss" and split_id(command.text)[0] not in other_ids

@@ -123,6 +123,8 @@ class Job:
         if run.status != "complete":
             level = {"failed": "error", "partial": "warning"}.get(run.status, "notice")
             runner.announce(level, run.reason or run.status, title=f"Review {run.status}")
+        if published.url:
+            runner.log(f"Posted {published.url}")
         for error in self._errors:
             runner.announce("error", error)
         for remark in published.remarks:

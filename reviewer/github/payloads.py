@@ -29,7 +29,7 @@ class Commit(BaseModel):
 
 
 class Branch(Commit):
-    ref: str
+    ref: str = ""
     repo: Repo | None = None  # null for a deleted fork
 
 
@@ -53,7 +53,7 @@ class Pull(Issue):
 
     @property
     def fork(self) -> bool:
-        return self.head.repo is None or self.head.repo != self.base.repo
+        return self.head.repo != self.base.repo
 
 
 class Comparison(BaseModel):

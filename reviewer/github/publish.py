@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from reviewer.errors import UsageError
 from reviewer.github import marker
 from reviewer.github.address import PullAddress
 from reviewer.github.client import GitHub, GitHubError
-from reviewer.github.history import Entry, History
+from reviewer.github.history import REOPENED, Entry, History
 from reviewer.github.payloads import Comment, Pull
 from reviewer.report import markdown, safe
+from reviewer.review.posted import is_fixed
 from reviewer.runs.findings import Finding, Posted
 from reviewer.runs.run import Run
 from reviewer.text import plural
@@ -27,11 +27,9 @@ class Published:
 
 def publish(github: GitHub, run: Run) -> Published:
     change = run.change
-    if change.kind != "pull-request":
-        raise UsageError("only the review of a pull request can be posted. Review OWNER/REPO#NUMBER or its URL.")
     result = Published()
     dismissed = any(posted.state == "dismissed" for posted in run.posted)
-    has_news = run.findings or run.fixed or dismissed or _answers(run)
+    has_news = run.findings or run.fixed or dismissed or _came_back(run) or _answers(run)
     if change.number is None or run.status in ("skipped", "cancelled") or not has_news:
         return result
     if not github.token:
@@ -42,7 +40,7 @@ def publish(github: GitHub, run: Run) -> Published:
         if obstacle := _obstacle(github.get(address.path, Pull), run):  # last, so that it is fresh when we post
             return Published(None, [f"Nothing was posted: {obstacle}."])
         _post_findings(history, run, result)
-        _settle_findings(history, run)
+        _update_comments(history, run, result)
         _answer_notes(history, run)
         result.remarks += [notice for notice in history.notices if notice not in run.notices]
     except GitHubError as error:
@@ -70,9 +68,10 @@ def _is_pending(error: GitHubError) -> bool:
 
 
 def _post_findings(history: History, run: Run, result: Published) -> None:
-    new = _unposted(history, run)
-    if len(new) < len(run.findings):
-        result.remarks.append(f"Already posted: {plural(len(run.findings) - len(new), 'finding')}.")
+    new = _unposted(history, run.findings)
+    if old := len(run.findings) - len(new):
+        doubt = "" if history.github.identity else ", it seems (GitHub did not say whose token this is)"
+        result.remarks.append(f"Already posted{doubt}: {plural(old, 'finding')}.")
     if not new:
         return
     try:
@@ -82,32 +81,29 @@ def _post_findings(history: History, run: Run, result: Published) -> None:
             raise
         # One bad anchor sinks the whole review, and GitHub doesn't say which. It may also leave some comments behind.
         result.remarks.append(f"The findings are in the review's body, as their lines were refused: {error}")
-        if not (new := _unposted(History.read(history.github, history.address), run)):
+        if not (new := _unposted(History.read(history.github, history.address), new)):
             return
         review = _create_review(history, run, new, inline=False)
-    result.url = review.html_url
+    result.url = review.html_url or f"{history.github.server}/{run.change.repository}/pull/{run.change.number}"
     try:
         _remove_later_copies(history, run, review, result)
     except GitHubError as error:
         result.remarks.append(f"The review was posted, but not checked against a simultaneous run's: {error}")
 
 
-def _unposted(history: History, run: Run) -> list[Finding]:
-    taken = {entry.posted.finding.id for entry in history.entries if not _came_back(entry, run)}
-    return [finding for finding in run.findings if finding.id not in taken]
-
-
-def _came_back(entry: Entry, run: Run) -> bool:
-    """The pipeline knew this finding as fixed, so if it reports it all the same, that is news."""
-    known = any(posted.state == "fixed" and posted.finding.id == entry.posted.finding.id for posted in run.posted)
-    return known and entry.posted.state == "fixed"
+def _unposted(history: History, findings: list[Finding]) -> list[Finding]:
+    taken = history.taken()
+    return [finding for finding in findings if finding.id not in taken]
 
 
 def _create_review(history: History, run: Run, findings: list[Finding], *, inline: bool) -> Comment:
     def landed() -> Comment | None:
+        """Once every finding stands, whichever run put it there, another try could only repeat one."""
         now = History.read(history.github, history.address)
-        held = {(entry.review_id, entry.posted.finding.id) for entry in now.entries if not _came_back(entry, run)}
-        return next((review for review in now.reviews if all((review.id, f.id) in held for f in findings)), None)
+        if _unposted(now, findings):
+            return None
+        holders = [entry.review_id for entry in now.entries if entry.posted.finding.id == findings[0].id]
+        return next((review for review in reversed(now.reviews) if review.id in holders), Comment(id=0))
 
     limit = min(BODY_SHARE // len(findings), marker.MAX_MARKER)
     markers = [] if inline else [_marker(run, finding, limit) for finding in findings]
@@ -148,14 +144,14 @@ def _marker(run: Run, finding: Finding, limit: int) -> str:
 def _remove_later_copies(before: History, run: Run, review: Comment, result: Published) -> None:
     """Two runs can both find a finding unposted. Each then sees the same order, and only the later one gives way."""
     github, address = before.github, before.address
-    github.identity = review.user.login
+    if "user" in review.model_fields_set:
+        github.identity = review.user.login
     if marker.split(review.body).markers:
         now = History.read(github, address)
     else:
         now = History(github, address, github.pages(f"{address.path}/comments", Comment), [])
-    live = [entry for entry in now.entries if not _came_back(entry, run)]
-    first = {entry.posted.finding.id: entry for entry in reversed(live)}
-    ours = [entry for entry in live if entry.review_id == review.id]
+    first = {entry.posted.finding.id: entry for entry in reversed(now.entries)}
+    ours = [entry for entry in now.entries if entry.review_id == review.id]
     copies = [entry for entry in ours if first[entry.posted.finding.id] is not entry]
     for entry in copies:
         if entry.posted.comment_id:
@@ -172,15 +168,37 @@ def _restate_review(history: History, run: Run, review: Comment, kept: list[Entr
     history.github.write("PUT", f"{history.address.path}/reviews/{review.id}", dict, body=body)
 
 
-def _settle_findings(history: History, run: Run) -> None:
+def _update_comments(history: History, run: Run, result: Published) -> None:
+    """An edit that fails costs nothing else, and the next run makes it again."""
+    entries = history.findings()
+    for posted in run.posted:
+        try:
+            if entry := entries.get(posted.finding.id):
+                _update_comment(history, run, posted, entry)
+        except GitHubError as error:
+            result.remarks.append(f"The comment on finding {posted.finding.id} is out of date: {_explain(error)}")
+
+
+def _update_comment(history: History, run: Run, posted: Posted, entry: Entry) -> None:
     """A dismissal is written into the marker, so that it outlasts the thumbs-down or the thread that made it."""
-    dismissed = {posted.finding.id for posted in run.posted if posted.state == "dismissed"}
-    for finding_id, entry in history.findings().items():
-        if entry.posted.state == "open" and finding_id in dismissed:
-            history.settle(entry, "dismissed", "**Dismissed** by someone with write access.")
-        elif entry.posted.state == "open" and finding_id in run.fixed:
+    if entry.posted.state == "fixed" and posted.finding.id in _came_back(run):
+        history.settle(entry, "open", f"{REOPENED} in {run.change.head}.")
+        history.resolve(entry, resolved=False)
+    elif entry.posted.state == "open":
+        dismissed = posted.state == "dismissed"
+        # People resolve a thread when they have fixed it, too, and often before the review of that push.
+        if posted.finding.id in run.fixed or (
+            dismissed and is_fixed(posted, run) and not history.is_objected_to(entry)
+        ):
             history.settle(entry, "fixed", f"**Fixed** in {run.change.head}.")
             history.resolve(entry)
+        elif dismissed:
+            history.settle(entry, "dismissed", "**Dismissed** by someone with write access.")
+
+
+def _came_back(run: Run) -> set[str]:
+    fixed = {posted.finding.id for posted in run.posted if posted.state == "fixed"}
+    return fixed.intersection(finding.id for finding in run.carried)
 
 
 def _answers(run: Run) -> dict[int, str]:

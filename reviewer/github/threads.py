@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from reviewer.github.address import PullAddress
 from reviewer.github.client import MAX_PAGES, GitHub
@@ -11,18 +11,20 @@ from reviewer.github.payloads import User
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
     pageInfo { hasNextPage endCursor }
-    nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { databaseId } } }
+    nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { fullDatabaseId } } }
   } } }
 }"""
-_RESOLVE = "mutation($threadId: ID!) { resolveReviewThread(input: {threadId: $threadId}) { thread { id } } }"
+_MUTATION = "mutation($threadId: ID!) { %s(input: {threadId: $threadId}) { thread { id } } }"
 _PAGE = ("repository", "pullRequest", "reviewThreads")
+# Comment ids have outgrown the 32 bits of `databaseId`, which GitHub has deprecated.
+_FIRST_ID = AliasChoices(*(AliasPath("comments", "nodes", 0, name) for name in ("fullDatabaseId", "databaseId")))
 
 
 class Thread(BaseModel):
     id: str
     resolved: bool = Field(validation_alias="isResolved")
     resolver: User | None = Field(None, validation_alias="resolvedBy")
-    first_comment: int | None = Field(None, validation_alias=AliasPath("comments", "nodes", 0, "databaseId"))
+    first_comment: int | None = Field(None, validation_alias=_FIRST_ID)
 
 
 class _Page(BaseModel):
@@ -45,5 +47,6 @@ def read_threads(github: GitHub, address: PullAddress) -> dict[int | None, Threa
     return {thread.first_comment: thread for thread in threads}
 
 
-def resolve_thread(github: GitHub, thread: Thread) -> None:
-    github.graphql(_RESOLVE, dict[str, Any], threadId=thread.id)
+def set_resolved(github: GitHub, thread: Thread, resolved: bool) -> None:
+    name = "resolveReviewThread" if resolved else "unresolveReviewThread"
+    github.graphql(_MUTATION % name, dict[str, Any], threadId=thread.id)

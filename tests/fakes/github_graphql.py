@@ -21,7 +21,11 @@ def graphql(call: Call) -> Json:
         "repository": partial(_repository, call),
         "node": lambda id: _thread(call, _first_comment(call, id)),
     }
-    mutation = {"resolveReviewThread": partial(_resolve, call), "createCommitOnBranch": partial(_commit, call)}
+    mutation = {
+        "resolveReviewThread": partial(_resolve, call, True),
+        "unresolveReviewThread": partial(_resolve, call, False),
+        "createCommitOnBranch": partial(_commit, call),
+    }
     body = call.request.json
     return execute(body["query"], body.get("variables") or {}, {"query": query, "mutation": mutation})
 
@@ -110,10 +114,10 @@ def _comment(call: Call, comment: ReviewComment) -> Json:
     }
 
 
-def _resolve(call: Call, input: Json) -> Json:
+def _resolve(call: Call, resolved: bool, input: Json) -> Json:
     _require(call, "pull-requests=write", "contents=write")
     first = _first_comment(call, input["threadId"])
-    first.resolved_by = first.resolved_by or call.token.login
+    first.resolved_by = (first.resolved_by or call.token.login) if resolved else None
     return {"thread": _thread(call, first), "clientMutationId": input.get("clientMutationId")}
 
 

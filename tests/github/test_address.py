@@ -46,3 +46,15 @@ from github import Auth, Github
 Github(auth=Auth.Token("x"), lazy=True).get_repo("acme/shop")
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize(
+    ("api", "server"),
+    [
+        ("https://api.example.com/api/v3", "https://api.example.com"),
+        ("https://api.acme.ghe.com", "https://acme.ghe.com"),
+    ],
+)
+def test_git_takes_the_token_only_to_the_host_behind_the_api(monkeypatch, api, server):
+    monkeypatch.setenv("GITHUB_API_URL", api)
+    assert server_url() == server

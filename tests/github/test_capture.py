@@ -174,3 +174,13 @@ def test_a_bad_event_file_is_a_usage_error(client, tmp_path, text):
         (tmp_path / "event.json").write_text(text)
     with pytest.raises(UsageError, match=r"event\.json"):
         event_capture(client, tmp_path / "event.json", Settings())(ExitStack())
+
+
+@pytest.mark.parametrize("status", [404, 422, 500])
+def test_git_finds_the_merge_base_when_github_does_not(github, capture, status):
+    pull = open_pull(github)
+    pull.advance_base({"rules.md": "new rule\n"})
+    pull.reported_base = pull.base
+    github.fail("GET", "/compare/", status, times=None)
+    change = capture(pull).change
+    assert (change.base, list(change.by_path())) == (pull.merge_base, ["pages.py"])

@@ -90,3 +90,9 @@ def test_notes_are_the_unanswered_words_of_people_with_write_access(github, clie
         pull.note(user, "pages.py", 2, text)
     notes = History.read(client, PullAddress(github.repository, pull.number)).notes()
     assert [(note.id, note.line, note.side, note.text) for note in notes] == [(wanted.id, 6, "base", "Rounding?")]
+
+
+def test_dismissing_another_finding_by_its_id_leaves_the_threads_own_open(client, capture, pull):
+    publish(client, run_of(pull, finding(id="bbbb2222", line=6)))
+    pull.reply(pull.comments[0], "maintainer", "/review dismiss `bbbb2222` that one is meant")
+    assert capture(pull).posted[0].state == "open"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from reviewer.github import marker
@@ -15,6 +17,10 @@ OFF_THE_DIFF = finding(id="cccc3333", line=99, title="A line that GitHub refuses
 @pytest.fixture
 def pull(github):
     return open_pull(github)
+
+
+def fixing(pull, fixed):
+    return run_of(pull, fixed=[fixed.id], posted=[Posted(finding=fixed)])
 
 
 def test_one_comment_review_is_pinned_to_the_head_and_posting_twice_adds_nothing(client, pull):
@@ -66,7 +72,7 @@ def test_a_refused_anchor_puts_the_findings_in_the_body_where_they_still_count(c
     publish(client, run)
     [review] = pull.reviews
     assert pull.comments == [] and all(item.title in review.body for item in run.findings)
-    publish(client, run_of(pull, fixed=[OFF_THE_DIFF.id]))
+    publish(client, fixing(pull, OFF_THE_DIFF))
     assert [(p.finding, p.state) for p in capture(pull).posted] == [(finding(), "open"), (OFF_THE_DIFF, "fixed")]
 
 
@@ -121,20 +127,64 @@ def test_a_fixed_finding_names_its_commit_and_is_resolved_where_the_token_may(gi
     github.permissions["contents"] = contents
     publish(client, run_of(pull, finding()))
     commit = pull.push({"other.py": "x = 1\n"})
-    result = publish(client, run := run_of(pull, fixed=[finding().id]))
+    result = publish(client, run := fixing(pull, finding()))
     publish(client, run)
     [comment] = pull.comments
     assert (comment.body.count(f"**Fixed** in {commit}"), comment.resolved_by, result.refused) == (1, resolver, False)
     assert any("contents: write" in remark for remark in result.remarks) == (resolver is None)
 
 
-def test_a_fixed_finding_that_comes_back_is_posted_once_more(client, capture, pull):
+@pytest.mark.parametrize(("contents", "state"), [("write", "open"), ("read", "resolved")])
+def test_a_fixed_finding_that_comes_back_is_reopened_and_not_posted_again(
+    github, client, capture, pull, contents, state
+):
+    github.permissions["contents"] = contents
     publish(client, run_of(pull, finding()))
-    publish(client, run_of(pull, fixed=[finding().id]))
-    again = run_of(pull, finding(), posted=capture(pull).posted)
+    publish(client, fixing(pull, finding()))
+    pull.resolve(pull.comments[0], "maintainer")
+    again = run_of(pull, posted=capture(pull).posted, carried=[finding()])
     publish(client, again)
     publish(client, again)
-    assert len(pull.comments) == 2 and [posted.state for posted in capture(pull).posted] == ["open"]
+    [comment] = pull.comments
+    assert comment.body.startswith(f"**Open again** in {pull.head}.\n\n**High") and "Fixed" not in comment.body
+    assert [posted.state for posted in capture(pull).posted] == [state]
+
+
+def test_in_a_reviews_body_each_finding_keeps_only_its_latest_word(client, capture, pull):
+    publish(client, run_of(pull, finding(), OFF_THE_DIFF))
+    for fixed in (finding(), OFF_THE_DIFF):
+        publish(client, fixing(pull, fixed))
+    publish(client, run_of(pull, posted=capture(pull).posted, carried=[finding()]))
+    words = re.findall(r"`(\w+)`: \*\*([\w ]+)", pull.reviews[0].body)
+    assert words == [(finding().id, "Open again"), (OFF_THE_DIFF.id, "Fixed")]
+
+
+@pytest.mark.parametrize(("act", "word"), [("resolve", "**Fixed** in"), ("thumbs_down", "**Dismissed**")])
+def test_a_thread_that_is_resolved_along_with_its_fix_says_fixed(client, capture, pull, act, word):
+    publish(client, run_of(pull, finding()))
+    getattr(pull, act)(pull.comments[0], "author")
+    [posted] = capture(pull).posted
+    publish(client, run_of(pull, posted=[posted.model_copy(update={"standing": "gone"})]))
+    assert pull.comments[0].body.startswith(word)
+
+
+def test_an_edit_that_fails_is_a_remark_and_stops_no_other(github, client, pull):
+    publish(client, run_of(pull, finding(), SECOND))
+    github.fail("PATCH", "/comments/", 404)
+    both = [finding(), SECOND]
+    result = publish(client, run_of(pull, fixed=[f.id for f in both], posted=[Posted(finding=f) for f in both]))
+    assert ["**Fixed**" in comment.body for comment in pull.comments] == [False, True]
+    assert not result.refused and "aaaa1111 is out of date" in result.remarks[0]
+
+
+def test_in_a_workflow_a_persons_marker_hides_nothing_even_when_github_wont_say_who_we_are(
+    github, client, pull, monkeypatch
+):
+    monkeypatch.setenv("GITHUB_EVENT_PATH", "event.json")
+    github.fail("*", "/(user|graphql)$", 404, times=None)
+    pull.note("author", "pages.py", 2, marker.encode(Posted(finding=finding())))
+    publish(client, run_of(pull, finding()))
+    assert [comment.user for comment in pull.comments] == ["author", BOT]
 
 
 def test_a_note_is_answered_once_and_as_text(github, client, pull):
