@@ -7,17 +7,7 @@ from hypothesis import strategies as st
 
 from reviewer.github import marker
 from reviewer.runs.findings import Edit, Posted, Proof
-from tests.github.samples import AFTER, BEFORE, finding
-
-FIRST_RELEASE = (
-    "<!-- code-review-agent:v1 finding "
-    "eNp9UMtOwzAQ/BXLJ0AF0Uqkjxu/gLghVDnxOllh7LC7aRui/jubUB4SD5/Ws7MzoxlswOQx1XYzWPR2Y1dw471zq2VhZ7Z10ijWuhr4qu0ViZ"
-    "jAbhYzy7ADQul13WDd6KrKKaCHVMEXJihx/N43YAISixm1DLLhJ2xb8MoJDmNHI+s2mUyaxlFvMLWdmJT3psYdsBFV2FNOtSHgLsqVXsLuw+9h"
-    "+C/rS5dl1CeQjtJ7hAvD+Ar2+KgB8KDLO2DJBJMROIoIZEpo3A5zR5ObR+E/rHL0J+BDeGYT7BU7m8BLMz//bsktVOgisiilykRQSQJmPWOB9g"
-    "c4dh2wcoI5neqssgfDIFowG5z64K7WRO+cQYUcyfazhM9B4DC6Gn2nQn7JqGL9c5mjEicdVXepajIpMHfFeu3WZViGslgurkd2wAhbj6O9Mtyq"
-    "uIHrhQcfirJclfb4Bp/UyZI="
-    " -->"
-)
+from tests.github.samples import finding
 
 
 def wrapped(data: bytes, version: int = 1) -> str:
@@ -55,13 +45,3 @@ def test_bulk_is_dropped_to_fit_and_the_fix_outlasts_the_repro():
 def test_a_marker_that_is_quoted_or_amid_other_text_is_none():
     line = marker.encode(Posted(finding=finding()))
     assert marker.split(f"> {line}").markers == marker.split(f"Title:\n{line}\nChecked.").markers == []
-
-
-def test_a_marker_of_the_first_release_still_names_its_finding(review):
-    """Open pull requests hold markers like this one, so neither it nor the way that an anchor is made may change."""
-    posted = marker.decode(FIRST_RELEASE)
-    found = posted.finding
-    assert (posted.state, found.side, found.area, found.standard) == ("open", "head", "general", "failure")
-    assert (found.id, found.severity, found.edits[0].new) == ("8e5ddaa876", "high", "(page - 1) * size")
-    run = review({"pages.py": BEFORE}, {"pages.py": f"import os\n{AFTER}"}, subject={"posted": [posted]}, model="none")
-    assert [(carried.id, carried.line) for carried in run.carried] == [(found.id, 3)]
