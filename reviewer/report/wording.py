@@ -12,7 +12,7 @@ from reviewer.text import plural, split_lines
 KEYLESS = "No model read this change: only the embedded checks ran."
 HELD_BACK: dict[Reason, str] = {
     "off-changed-line": "not on a changed line",
-    "ungrounded": "its evidence is not in the repository",
+    "ungrounded": "no evidence",
     "rejected": "rejected by the verifier",
     "no-verdict": "the verifier gave no verdict",
     "disproved": "disproved by running it",
@@ -127,7 +127,7 @@ def _why_idle(run: Run) -> str:
 
 def _counts(readings: list[Reading], run: Run) -> str:
     kept = sum(len(reading.findings) for reading in readings)
-    dropped = [held.reason for reading in readings if not reading.superseded for held in reading.dropped]
+    dropped = [held.reason for reading in readings for held in reading.held_back]
     unjudged, total = dropped.count("no-verdict"), kept + len(dropped)
     if run.keyless:
         return f"{total} proposed, with no model to verify"

@@ -10,7 +10,6 @@ from reviewer.review.posted import is_fixed, same_as_posted
 from reviewer.review.verdict import judge_areas, overall
 from reviewer.runs.findings import GENERAL, SEVERITIES, Finding, Suppressed
 from reviewer.runs.run import Run
-from reviewer.runs.trace import Reading
 
 MOST_FROM_A_PLAYBOOK = 3
 MOST_ADVISORIES = 3  # from each brief
@@ -21,7 +20,7 @@ def consolidate(recorded: Run) -> Run:
     run.status, run.reason = status_of(run)
     readings = [reading for _, reading in run.branches() if reading.brief != RECHECK]
     verified = sorted((finding for reading in readings for finding in reading.findings), key=_rank)
-    dropped = (held for reading in readings for held in reading.dropped if not _judged_again(held, reading))
+    dropped = (held for reading in readings for held in reading.held_back)
     run.suppressed = sorted(dropped, key=lambda held: _rank(held.finding))
 
     passed = _through_gates(verified, run)
@@ -35,10 +34,6 @@ def consolidate(recorded: Run) -> Run:
     run.areas = judge_areas(_open_by_area(binding, run), _advisory_areas(run), run.status == "complete")
     run.verdict = overall(run.areas, run.status == "complete")
     return run
-
-
-def _judged_again(held: Suppressed, reading: Reading) -> bool:
-    return reading.superseded and held.reason == "no-verdict"
 
 
 def _rank(finding: Finding) -> tuple[object, ...]:
@@ -84,9 +79,9 @@ def _not_yet_posted(findings: Iterable[Finding], with_repeats: Sequence[Finding]
         wordings = [other for other in with_repeats if repeats(finding, other)] if run.posted else []
         earlier = [posted for posted in run.posted if any(same_as_posted(other, posted) for other in wordings)]
         if any(posted.state == "dismissed" for posted in earlier):
-            run.suppressed.append(Suppressed(finding=finding, reason="dismissed", detail="it was dismissed"))
+            run.suppressed.append(Suppressed(finding=finding, reason="dismissed"))
         elif earlier:
-            detail = f"posted as {earlier[0].finding.id}"
+            detail = f"its id is {earlier[0].finding.id}"
             run.suppressed.append(Suppressed(finding=finding, reason="already-posted", detail=detail))
         else:
             new.append(finding)

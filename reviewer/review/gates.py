@@ -23,7 +23,7 @@ def off_changed_line(finding: Finding, files: Mapping[str, ChangedFile]) -> Supp
 def in_documentation(finding: Finding) -> Suppressed | None:
     """A leaked credential matters anywhere, and a team that routes prose to a playbook wants its rules kept."""
     if is_prose(finding.path) and not finding.credential and finding.standard != "rule":
-        return Suppressed(finding=finding, reason="documentation", detail="it is in a documentation file")
+        return Suppressed(finding=finding, reason="documentation", detail="its file is prose")
     return None
 
 

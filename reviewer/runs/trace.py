@@ -65,6 +65,11 @@ class Reading(BaseModel):
     superseded: bool = False  # it failed, and a retry or its two halves took its place
     required: bool = True  # false for work on top of the coverage: checks, follow-ups, notes
 
+    @property
+    def held_back(self) -> list[Suppressed]:
+        """What it dropped, less the candidates that a retry took over."""
+        return [held for held in self.dropped if not (self.superseded and held.reason == "no-verdict")]
+
 
 class Step(BaseModel):
     name: str

@@ -11,6 +11,7 @@ from tests.report.samples import HOSTILE, TOKEN, WEB, branch, filled_run, findin
 
 OUR_HTML = re.compile(r"</?(sub|br|details)>|<details><summary>[\w ,.;:]+</summary>")
 REJECTED = Suppressed(finding=finding(title="Size may be zero"), reason="rejected", detail="The form requires 1.")
+UNJUDGED = Suppressed(finding=finding(), reason="no-verdict")
 
 
 def test_silence_says_what_was_read():
@@ -42,12 +43,12 @@ def test_a_partial_or_keyless_review_never_looks_clean():
         ([branch("security", findings=[finding()], dropped=[REJECTED])], "2 proposed, 1 verified, 1 rejected"),
         ([branch("security", "reused")], "0 proposed, 0 verified, 0 rejected; reused from an earlier run"),
         (
-            [branch("security", "partial", dropped=[Suppressed(finding=finding(), reason="no-verdict")])],
+            [branch("security", "partial", dropped=[UNJUDGED])],
             "1 proposed, 0 verified, 0 rejected, 1 with no verdict; ended early",
         ),
         ([branch("security", "failed", "overloaded")], "failed: overloaded"),
         (
-            [branch("security", "failed", superseded=True, dropped=[REJECTED]), branch("security (retry)", bare=True)],
+            [branch("security", "failed", superseded=True, dropped=[UNJUDGED]), branch("security (retry)", bare=True)],
             "0 proposed, 0 verified, 0 rejected; retried from the diffs alone",
         ),
         (
