@@ -191,10 +191,14 @@ def models(run: Run) -> list[str]:
 
 
 def edits_as_diff(finding: Finding) -> str:
+    """An edit of part of a line is shown on the whole line, where the evidence quotes it."""
     lines = []
     for edit in finding.edits:
+        quotes = (item.quote for item in finding.evidence if (item.path, item.side) == (edit.path, "head"))
+        old = next((row for quote in quotes for row in split_lines(quote) if row.count(edit.old) == 1), edit.old)
         lines.append(f"@@ {edit.path} @@")
-        lines += [sign + line for sign, text in (("-", edit.old), ("+", edit.new)) for line in split_lines(text)]
+        for sign, text in (("-", old), ("+", old.replace(edit.old, edit.new))):
+            lines += [sign + line for line in split_lines(text)]
     return "\n".join(lines)
 
 

@@ -81,3 +81,12 @@ def test_the_review_body_owns_up_to_a_partial_or_keyless_run():
     partial = review_body(run(finding(), status="partial", reason="time ran out"), inline=True)
     assert "in a partial review" in partial and "Reason: time ran out" in partial
     assert "No model read this change" in review_body(run(finding(), keyless=True), inline=True)
+
+
+def test_an_edit_of_part_of_a_line_is_shown_on_the_whole_line():
+    found = finding(edits=[Edit(path="pages.py", old="page *", new="(page - 1) *")])
+    [(_, diff)] = blocks(comment(run(found), found, suggestion=False))
+    assert [line[0] + line[1:].strip() for line in diff.splitlines()[1:]] == [
+        "-return page * size",
+        "+return (page - 1) * size",
+    ]
