@@ -20,7 +20,7 @@ def classify(error: Exception, model: str, timeout: float) -> ModelError:
     classes = {kind.__name__ for kind in type(error).__mro__}
     if classes & {"TimeoutError", "Timeout"}:
         return ModelError("timeout", f"{model} gave no answer within {timeout:g} s. Raise call-timeout.")
-    said = one_line(str(error))
+    said = one_line(str(error).partition("Traceback (most")[0])
     kind, cause, remedy = _diagnose(classes, getattr(error, "status_code", None), said)
     message = f"{model} {cause}: {clip(redact(_CLIENT_PREFIX.sub('', said)), 500).rstrip('.')}. {remedy}"
     return ModelError(kind, message, _retry_after(error))
@@ -31,6 +31,8 @@ def _diagnose(classes: set[str], status: object, said: str) -> tuple[FailureKind
         return "permanent", "has no credit left", "Add credit, or use another key."
     if "AuthenticationError" in classes or status in (401, 403):
         return "permanent", "refused the key", "Check api-key, and that it may use this model."
+    if "No module named" in said:
+        return "permanent", "needs a library that isn't installed", "Install it, or use another provider."
     if status == 404:
         return "permanent", "was not found", "Check the model's name and api-base."
     if status == 429 and "request too large" in said.lower():  # past the tokens a minute: waiting can't help

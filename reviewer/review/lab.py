@@ -29,6 +29,10 @@ RUNNER_FILES = ("GITHUB_EVENT_PATH", "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_STEP
 COMMAND_SECONDS = 60
 MAX_REPORT = 4_000
 MAX_OUTPUT = 6_000
+CAN_RUN = (
+    "Use `run_command` when one run would settle a doubt. The sandbox has `python`, usually `node`, and the packages "
+    "that the project's manifests name: so no pytest unless they name it, and perhaps no other toolchain."
+)
 
 
 class RunCommand(Answer):
@@ -65,15 +69,17 @@ class Lab:
         return [Tool("run_command", RunCommand, self._run_command)] if self._ready() else []
 
     def report(self) -> str:
-        if not self._ready() or not self._checks:
+        if not self._ready():
             return ""
+        if not self._checks:
+            return CAN_RUN
         rows = [_row(check) for check in self._checks]
         failures = [check for check in self._checks if check.state == "new-failure"]
         rows += [
             f"\n{check.command} printed:\n{check.detail[-MAX_REPORT // 2 // len(failures) :]}" for check in failures
         ]
         return (
-            "The project's own checks. A new-failure came with this change; an already-failing one did not.\n"
+            f"{CAN_RUN}\nThe project's own checks. A new-failure came with this change; an already-failing one did not.\n"
             f"<checks>\n{clip(as_data(chr(10).join(rows)), MAX_REPORT)}\n</checks>"
         )
 

@@ -15,7 +15,7 @@ from reviewer.text import clip, one_line
 MAX_DESCRIPTION = 2_500
 MAX_FALSE_POSITIVES = 8
 NO_TOOLS = "You have no tools this time. Go by the diffs alone, and don't assume what unseen code does."
-PART_OF_MORE = "These diffs are one part of the change. The rest is not yours to review."
+PART_OF_MORE = "These diffs are one part of the change. Others review the rest, which `list_files` can name."
 
 
 def tagged(tag: str, text: str, limit: int) -> str:

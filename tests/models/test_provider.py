@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from reviewer.models.failures import classify
 from reviewer.models.names import Endpoint
 from reviewer.models.protocol import Prompt, Request, Tool
 from reviewer.models.provider import ProviderModel
@@ -35,3 +36,8 @@ def test_gemini_alone_gets_schemas_without_bounds():
 @pytest.mark.parametrize("schema", [Plan, Candidates, Verdicts])
 def test_no_schema_states_a_default_which_strict_output_refuses(schema):
     assert '"default"' not in json.dumps(arguments("openai", "gpt-4.1", schema=schema)["tools"])
+
+
+def test_a_missing_library_is_named_and_not_retried():
+    error = classify(RuntimeError("No module named 'google'\nTraceback (most recent call last): ..."), "vertex_ai/x", 1)
+    assert error.kind == "permanent" and "'google'. Install it" in str(error)
