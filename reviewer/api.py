@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
 
 from reviewer.change.guidance import Guidance
@@ -23,7 +24,7 @@ from reviewer.review.lab import Lab
 from reviewer.review.pipeline import review
 from reviewer.runs.findings import Finding
 from reviewer.runs.run import Run, Status
-from reviewer.runs.trace import StepStatus, Trace, now
+from reviewer.runs.trace import Step, StepStatus, Trace, now
 from reviewer.settings import Choices, Settings
 from reviewer.subject import Capture, Skip, Subject
 
@@ -133,14 +134,20 @@ def _among(name: str, names: Sequence[str]) -> bool:
 
 
 def _finish(run: Run, trace: Trace, status: StepStatus, reason: str | None) -> Run:
-    """Takes a masked copy, since a worker that hasn't noticed a cancellation may still write to the trace."""
-    trace.root.status, trace.root.error, trace.root.ended_at = status, reason, now()
-    run.texts = trace.texts
-    finished: Run = redact_tree(run)
-    for step in finished.trace.walk():
-        if step.status == "running":
-            step.status, step.error, step.ended_at = "cancelled", reason, trace.root.ended_at
-    return consolidate(finished)
+    run.trace, run.texts = _ended(trace.root, reason, now()), dict(trace.texts)
+    trace.root.status = run.trace.status = status
+    trace.root.ended_at = run.trace.ended_at
+    return consolidate(redact_tree(run))
+
+
+def _ended(step: Step, reason: str | None, at: datetime) -> Step:
+    """A step that still runs is copied, since a worker that hasn't noticed a cancellation may yet write to it."""
+    if step.ended_at:
+        return step
+    copy = step.model_copy(update={"children": []}).model_copy(deep=True)
+    copy.status, copy.error, copy.ended_at = "cancelled", reason, at
+    copy.children = [_ended(child, reason, at) for child in list(step.children)]
+    return copy
 
 
 def _no_change() -> Change:

@@ -14,11 +14,12 @@ SHORTEST_SECRET = 8  # masking a dummy key such as "x" would shred every text
 class Shape(NamedTuple):
     name: str
     pattern: re.Pattern[str]
+    clue: str  # text that every match holds. Looking for it first keeps megabytes of prompts cheap to scan.
 
 
 def _shape(name: str, prefix: str, body: str) -> Shape:
-    # A literal start lets the engine skip ahead, which keeps megabytes of prompts cheap to scan.
-    return Shape(name, re.compile(f"{prefix}(?P<secret>{body})"))
+    literals = re.findall(r"[\w-]+", re.sub(r"\[.*?]|\(.*?\)|\{.*?}|\\\w", " ", prefix))
+    return Shape(name, re.compile(f"{prefix}(?P<secret>{body})"), max(literals, key=len))
 
 
 SHAPES = (
@@ -66,8 +67,8 @@ def remember_secret(secret: str | None) -> None:
 
 
 def find_credentials(text: str) -> Iterator[Credential]:
-    for name, pattern in (*SHAPES, Shape(PRIVATE_KEY, _PRIVATE_KEY)):
-        for match in pattern.finditer(text):
+    for name, pattern, clue in (*SHAPES, Shape(PRIVATE_KEY, _PRIVATE_KEY, "-----BEGIN")):
+        for match in pattern.finditer(text) if clue in text else ():
             yield Credential(name, match.start(), match["secret"])
 
 
@@ -78,16 +79,23 @@ def redact(text: str) -> str:
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, MASK)
     for shape in SHAPES:
-        text = shape.pattern.sub(lambda match: _prefix(match) + MASK, text)
+        if shape.clue in text:
+            text = shape.pattern.sub(lambda match: _prefix(match) + MASK, text)
     return _PRIVATE_KEY.sub(lambda match: _prefix(match) + _BASE64_RUN.sub(MASK, match["secret"]), text)
 
 
 def redact_tree(value: Any) -> Any:
-    """A masked copy of a model or of JSON-like data. It can be encoded, even if it held half a surrogate pair."""
+    """A model or JSON-like data, masked and with no half of a surrogate pair. What needs no change is not copied."""
+    masked = _masked(value)
+    return value if masked == value else masked
+
+
+def _masked(value: Any) -> Any:
     if isinstance(value, str):
         return redact(value if value.isascii() else value.encode(errors="replace").decode())
     if isinstance(value, BaseModel):
-        return value.model_copy(update={name: redact_tree(item) for name, item in vars(value).items()})
+        fields = redact_tree(vars(value))
+        return value if fields is vars(value) else value.model_copy(update=fields)
     if isinstance(value, dict):
         return {redact_tree(key): redact_tree(item) for key, item in list(value.items())}
     if isinstance(value, list | tuple):

@@ -52,6 +52,9 @@ def find_related(
         for path in members:
             check()
             related[path] = list(_snippets(Ranking(files[path], touched.pop(path), index).spans(), sources))
+        vars(index).clear()
+    # Their caches refer back to them, and a cycle that is alive when litellm's import ends is never collected.
+    vars(sources).clear()
     return related
 
 

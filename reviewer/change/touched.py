@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from sys import intern
 from typing import NamedTuple
@@ -119,16 +120,24 @@ def lines_within(lines: list[int], start: int, end: int) -> list[int]:
 
 def uses(code: str) -> Iterator[Use]:
     for line in dict.fromkeys(code.split("\n")):
-        for receiver, chained, name, call in _REFERENCE.findall(line):
-            receiver = "self" if receiver in SELVES else receiver or chained
-            if receiver in ("", "self") or receiver[0].isupper() or not is_built_in(name):
-                yield Use(intern(name), intern(receiver), bool(call))
+        yield from _uses_on(line)
+
+
+@lru_cache(maxsize=1024)  # a line is read as changed code, and again as part of its function
+def _uses_on(line: str) -> list[Use]:
+    found = []
+    for receiver, chained, name, call in _REFERENCE.findall(line):
+        receiver = "self" if receiver in SELVES else receiver or chained
+        if receiver in ("", "self") or receiver[0].isupper() or not is_built_in(name):
+            found.append(Use(intern(name), intern(receiver), bool(call)))
+    return found
 
 
 def is_built_in(name: str) -> bool:
     return bool(_BUILT_IN.fullmatch(name))
 
 
+@lru_cache(maxsize=1024)
 def code_of(line: str) -> str:
     """A line with no comment and no plain string."""
     return _NOT_CODE.sub(" ", line[:400])
@@ -168,14 +177,14 @@ def _types(code: str) -> dict[str, str]:
 
 def _linked_calls(function: Definition, code: Code, lines: list[str]) -> Iterator[Use]:
     """Unchanged calls that give the changed lines a variable, or are handed one that they set or test."""
-    places = {place for place, _ in code}
+    places, changed = {place for place, _ in code}, {text for _, text in code[:50]}
     read = set(re.findall(r"\w+", " ".join(text for _, text in code)))
     written = {found[2] for _, text in code if (found := _assignment(text))}
     written |= {use.name for _, text in code if _CONDITION.match(text) for use in uses(text) if not use.called}
     first, last = max(function.body + 1, code[0][0] - _FLOW_LINES), min(function.end, code[-1][0] + _FLOW_LINES)
     callee = None
     for number, line in enumerate(lines[first - 1 : last], first):
-        if number in places and any(code_of(line) == text for _, text in code[:50]):
+        if number in places and code_of(line) in changed:
             continue
         if callee or "(" in line:
             text = code_of(line)

@@ -39,11 +39,10 @@ def is_offered() -> bool:
     return bool(os.environ.get("ACTIONS_RUNTIME_TOKEN") and os.environ.get("ACTIONS_RESULTS_URL"))
 
 
-def upload(name: str, files: Files) -> str:
+def upload(name: str, archive: bytes) -> str:
     """The artifact's id. The protocol is GitHub's internal one, so a caller should only warn when this fails."""
     if re.search(r'["\\/:<>|*?\r\n]', name):
         raise ReviewError('the input artifact-name may hold none of " \\ / : < > | * ?')
-    archive = _zip(files)
     try:
         made = _call("CreateArtifact", name=name, version=4)
         _put_blocks(made.get("signed_upload_url") or made["signedUploadUrl"], archive)
@@ -54,9 +53,10 @@ def upload(name: str, files: Files) -> str:
         raise ReviewError("the runner's artifact service, or its token, is not of the form that we know") from error
 
 
-def _zip(files: Files) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+def pack(files: Files, beside: bytes = b"") -> bytes:
+    """A zip of the files, added to an earlier one."""
+    buffer = io.BytesIO(beside)
+    with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path, parts in files:
             with io.TextIOWrapper(archive.open(path, "w"), "utf-8", errors="replace", newline="") as entry:
                 entry.writelines(parts)

@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,7 @@ class Job:
         self._errors: list[str] = []
         self._reviewed = False
         self._file: Path | None = None
+        self._packing: Future[bytes] | None = None
         self._cancelled_at: float | None = None
         self._interruptible = False
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -58,6 +60,8 @@ class Job:
 
     def keep(self, run: Run) -> None:
         self.run, self._reviewed = run, True
+        if artifact.is_offered():  # packed while the review is posted
+            self._packing = ThreadPoolExecutor(1).submit(artifact.pack, bundle(run))
 
     def stop(self, ending: Run) -> None:
         """Records an early end. A review that was already done is not lost to it."""
@@ -141,7 +145,8 @@ class Job:
         def upload() -> None:
             try:
                 name = self.settings.artifact_name or artifact.default_name(self.run)
-                outcome.append(artifact.upload(name, bundle(self.run, summary)))
+                packed = self._packing.result() if self._packing else artifact.pack(bundle(self.run))
+                outcome.append(artifact.upload(name, artifact.pack([("summary.md", [summary])], packed)))
             except ReviewError as error:
                 outcome.append(error)
 

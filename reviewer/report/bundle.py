@@ -1,4 +1,4 @@
-"""The artifact's files: the saved run, its reports, and the evidence tree `pr/`."""
+"""The artifact's files, but for the summary: the saved run, the trace page, and the evidence tree `pr/`."""
 
 import re
 from collections import defaultdict
@@ -16,10 +16,9 @@ from reviewer.runs.store import json_chunks
 from reviewer.text import plural
 
 
-def bundle(run: Run, summary: str) -> Iterator[tuple[str, Iterable[str]]]:
+def bundle(run: Run) -> Iterator[tuple[str, Iterable[str]]]:
     """Each file's path and text. The texts come in parts, so that those of a large change are never whole in memory."""
     yield "run.json", json_chunks(run)
-    yield "summary.md", [summary]
     yield "trace.html", page(run)
     yield "pr/MANIFEST.md", [_manifest(run)]
     yield "pr/ROUTES.md", [_routes(run)]

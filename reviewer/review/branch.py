@@ -17,7 +17,8 @@ MAX_SPLITS = 5
 
 
 def run_in_parallel(branches: Sequence[Branch], context: Context) -> None:
-    pool = ThreadPoolExecutor(context.settings.concurrency, thread_name_prefix="branch")
+    # The gate limits the calls. The spare threads have the next prompts ready for when a call ends.
+    pool = ThreadPoolExecutor(context.settings.concurrency * 3 // 2, thread_name_prefix="branch")
     try:
         for future in [pool.submit(run_branch, branch, context) for branch in branches]:
             future.result()

@@ -79,7 +79,8 @@ class Lab:
             f"\n{check.command} printed:\n{check.detail[-MAX_REPORT // 2 // len(failures) :]}" for check in failures
         ]
         return (
-            f"{CAN_RUN}\nThe project's own checks. A new-failure came with this change; an already-failing one did not.\n"
+            f"{CAN_RUN}\n"
+            "The project's own checks. A new-failure came with this change; an already-failing one did not.\n"
             f"<checks>\n{clip(as_data(chr(10).join(rows)), MAX_REPORT)}\n</checks>"
         )
 
