@@ -1,6 +1,7 @@
 """Finds the command and runs it. Each command is a module, imported only when it is used."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from importlib import import_module
 from typing import NoReturn
 
 from reviewer.errors import UsageError, suggest
-from reviewer.exits import finish
 
 PROGRAM = "code-review-agent"
 COMMANDS = {
@@ -51,6 +51,9 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
+    gc.set_threshold(50_000)  # before the imports, which otherwise spend a tenth of their time on collections
+    from reviewer.exits import finish
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console that isn't UTF-8 must not lose a review
