@@ -4,9 +4,11 @@ import re
 import tomllib
 import unicodedata
 
+from reviewer.change.globs import compile_glob
 from reviewer.change.repository import Repository
 from reviewer.change.routes import read_team_file
 from reviewer.errors import UsageError, suggest
+from reviewer.review.briefs import chosen_specialists
 from reviewer.settings import OPTIONS, Choices, Given, public_name
 
 CONFIG = "reviews/config.toml"
@@ -34,9 +36,19 @@ def parse_config(text: str) -> Choices:
         if name in given:
             raise UsageError(f'{where} sets "{key}" a second time. Keep one.')
         given[name] = Given(value, where)
-    choices = Choices(given)
-    choices.settings()  # a wrong value is an error even when a flag overrides it
-    return choices
+        _check(Choices({name: given[name]}), where)
+    return Choices(given)
+
+
+def _check(choice: Choices, where: str) -> None:
+    """A wrong value is an error even when a flag overrides it."""
+    settings = choice.settings()
+    try:
+        chosen_specialists(settings)
+        for glob in (*settings.only, *settings.exclude):
+            compile_glob(glob)
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}") from error
 
 
 def _culprit(error: Exception, text: str) -> str:

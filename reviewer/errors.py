@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_CHOICES = 60
+
 
 class ReviewError(Exception):
     """The work failed for an expected reason: shown as one line, never as a traceback."""
@@ -29,4 +31,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = sorted(known)
     if close := get_close_matches(word.lower(), names, n=1):
         return f'Did you mean "{close[0]}"?'
-    return f"Choose from: {', '.join(names)}." if names else ""
+    return f"Choose from: {', '.join(names)}." if 0 < len(names) <= MOST_CHOICES else ""

@@ -26,7 +26,7 @@ class Subject:
 
 
 class Skip(Stopped):
-    """Raised by a capture when there is nothing to review. The run ends as `skipped`, with this reason."""
+    """Raised when there is nothing to review. The run ends as `skipped`, with this reason."""
 
     def __init__(self, reason: str, change: Change | None = None) -> None:
         super().__init__(reason)

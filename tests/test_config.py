@@ -71,3 +71,9 @@ def test_any_file_is_refused_or_sets_only_policy(table):
 def test_specialists_that_are_asked_for_outrank_the_teams_quick():
     assert parse_config("quick = true").settings().quick
     assert not (parse_config("quick = true") | from_values("--{}", specialists="tests")).settings().quick
+
+
+@pytest.mark.parametrize("line", ['specialists = ["secrity"]', "specialists = []", 'exclude = ["[z-a]"]'])
+def test_a_wrong_name_or_glob_is_an_error_with_its_line(line):
+    with pytest.raises(UsageError, match=f"{CONFIG} line 2: "):
+        parse_config(f"limit = 3\n{line}\n")

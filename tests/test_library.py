@@ -31,6 +31,7 @@ def test_keywords_are_the_settings_and_a_failed_review_is_returned(model, tmp_pa
         ("nothing-here", {}, "is not a target"),
         ("fixture:invoice-totals", {"limt": 3}, 'Did you mean "limit"'),
         ("fixture:invoice-totals", {"limit": -1}, "the argument limit can't be -1"),
+        ("fixture:invoice-totals", {"intent": "@absent.txt"}, "could not read the intent"),
         ("fixture:invoice-totals", {"post": True}, "posts nothing"),
     ],
 )

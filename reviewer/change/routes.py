@@ -117,6 +117,7 @@ def _playbook(repository: Repository, path: str) -> Playbook:
     text = read_team_file(repository, path)
     if len(text) + 7 * text.count("\n") > MAX_PLAYBOOK_CHARACTERS:  # as it is shown, with line numbers
         raise UsageError(
-            f"{path} is over {MAX_PLAYBOOK_CHARACTERS:,} characters. Shorten it, or split it into two areas."
+            f"{path} is over {MAX_PLAYBOOK_CHARACTERS:,} characters, counting seven more for each line. "
+            "Shorten it, or split it into two areas."
         )
     return Playbook(path, text)

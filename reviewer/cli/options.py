@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def add_run_output(parser: ArgumentParser) -> None:
 
 
 def add_run(parser: ArgumentParser, *, optional: bool = False) -> None:
-    about = "a saved run's file, or `last` for the newest"
+    about = "a saved run's file, or `last` for the newest that wasn't skipped"
     parser.add_argument("run", metavar="RUN", nargs="?" if optional else None, default="last", help=about)
 
 
@@ -64,8 +65,15 @@ def run_file(name: str, settings: Settings) -> Path:
     if name != "last":
         return Path(name)
     if newest := saved_runs(settings.home):
-        return newest[0]
+        return next(filter(_was_reviewed, newest), newest[0])
     raise UsageError(f"there is no saved run in {settings.home}. Run `code-review-agent review` first.")
+
+
+def _was_reviewed(file: Path) -> bool:
+    """The status is at a run's start, and the rest may be large."""
+    with suppress(OSError), file.open("rb") as stream:
+        return b'"status":"skipped"' not in stream.read(40)
+    return False
 
 
 def output_run(run: Run, arguments: Namespace) -> None:

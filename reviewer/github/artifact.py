@@ -49,7 +49,7 @@ def upload(name: str, archive: bytes) -> str:
         digest = f"sha256:{hashlib.sha256(archive).hexdigest()}"
         done = _call("FinalizeArtifact", name=name, size=str(len(archive)), hash=digest)
         return str(int(done.get("artifact_id") or done["artifactId"]))
-    except (ValueError, LookupError, AttributeError, TypeError) as error:
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
         raise ReviewError("the runner's artifact service, or its token, is not of the form that we know") from error
 
 

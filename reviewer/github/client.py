@@ -175,7 +175,7 @@ class GitHub:
             ) from error
         try:
             data = json.loads(text or "{}")
-        except ValueError:
+        except (ValueError, RecursionError):
             data = None
         if status >= 300:
             raise self._refusal(f"{verb} {target.path}", status, headers, _said(data))

@@ -30,7 +30,11 @@ def _diagnose(classes: set[str], status: object, said: str) -> tuple[FailureKind
     if _NO_CREDIT.search(said) or status == 402:
         return "permanent", "has no credit left", "Add credit, or use another key."
     if "AuthenticationError" in classes or status in (401, 403):
-        return "permanent", "refused the key", "Check api-key, and that it may use this model."
+        return (
+            "permanent",
+            "refused the key",
+            "Check api-key or the provider's variable, and that it may use this model.",
+        )
     if "No module named" in said:
         return "permanent", "needs a library that isn't installed", "Install it, or use another provider."
     if status == 404:
@@ -42,7 +46,7 @@ def _diagnose(classes: set[str], status: object, said: str) -> tuple[FailureKind
     if "ContextWindowExceededError" in classes or status == 413 or _TOO_LONG.search(said):
         return "overflow", "found the prompt too long", "Set context-window to the model's window."
     if classes & {"BadRequestError", "ImportError"} or status in (400, 422):
-        return "refused", "refused the request", "Run `code-review-agent doctor` to test the model."
+        return "refused", "refused the request", "Check that the model and its server can call tools."
     if _UNREACHABLE.search(said):
         return "transient", "could not be reached", "Check api-base, the network and the proxy."
     return "transient", "failed", "Try again later."

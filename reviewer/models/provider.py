@@ -53,7 +53,8 @@ class ProviderModel(Model):
     def __init__(self, endpoint: Endpoint, timeout: float, window: int | None = None) -> None:
         providers = [getattr(provider, "value", provider) for provider in litellm.provider_list]
         if endpoint.provider not in providers:
-            raise UsageError(f'litellm has no provider "{endpoint.provider}". {suggest(endpoint.provider, providers)}')
+            remedy = suggest(endpoint.provider, providers) or "Use litellm's name for one, such as openai or anthropic."
+            raise UsageError(f'litellm has no provider "{endpoint.provider}". {remedy}')
         self.name = endpoint.name
         self._endpoint = endpoint
         self._timeout = timeout

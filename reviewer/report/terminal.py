@@ -94,7 +94,7 @@ def _findings(run: Run, by_file: bool) -> Iterator[RenderableType]:
 
 
 def _accounts(run: Run) -> Iterator[RenderableType]:
-    if lines := wording.specialist_lines(run):
+    if run.status != "skipped" and (lines := wording.specialist_lines(run)):
         yield Group(Text("Specialists", "bold"), _columns((name, _line(clip(s, 400))) for name, s in lines.items()))
     if verdicts := wording.area_verdicts(run):
         yield Group(Text("Areas", "bold"), _columns((name, Text(verdict)) for name, verdict in verdicts.items()))

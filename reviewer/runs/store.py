@@ -1,5 +1,6 @@
 """Saved runs on disk: `HOME/runs/OWNER/REPO/NUMBER/*.json`."""
 
+import errno
 import json
 import os
 import re
@@ -61,9 +62,8 @@ def write_atomically(file: Path, text: str | Iterable[str]) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise ReviewError(
-            f"could not write {file}: {error.strerror}. Free some space or choose another place."
-        ) from error
+        remedy = "Free some space or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
+        raise ReviewError(f"could not write {file}: {error.strerror}. {remedy} another place.") from error
 
 
 def parse_run(data: bytes, name: str) -> Run:

@@ -72,8 +72,13 @@ def test_a_glob_may_offer_choices_in_braces(review):
     assert sorted(read) == ["lib/b.tsx", "src/a.ts", "{{name}}/d.py"]
 
 
-def test_an_only_that_matches_nothing_is_pointed_out(review):
-    assert "No changed file matches `only` (shpo/**)" in review(only="shpo/**").notices[0]
+def test_an_only_that_matches_nothing_approves_nothing(review):
+    run = review(only="shpo/**")
+    assert (run.status, run.verdict, run.reason) == (
+        "skipped",
+        "incomplete",
+        "no changed file matches `only` (shpo/**)",
+    )
 
 
 @pytest.mark.parametrize("content", [b"run(input)  // \0\n", "run(input)\n".encode("utf-16")])

@@ -113,3 +113,10 @@ def test_a_home_that_cannot_be_written_does_not_lose_the_review(cli):
     result = cli("review", FIXTURE, "--json")
     assert (result.status, len(result.json["findings"])) == (1, 1)
     assert "could not write" in result.stderr
+
+
+def test_a_review_of_nothing_does_not_hide_the_last_real_one(cli, repo):
+    repo.commit({"a.py": "x = 1\n"})
+    cli("review", "fixture:invoice-totals")
+    assert cli("review", "--json", cwd=repo.path).json["status"] == "skipped"
+    assert len(cli("replay", "last", "--json").json["findings"]) == 1

@@ -131,8 +131,9 @@ def test_a_lasting_refusal_is_not_retried_and_names_its_remedy(github, capture, 
     assert len(github.requests) == 1
 
 
-def test_a_reply_that_is_not_githubs_is_a_clear_error(github, capture):
-    github.garble("GET", "/pulls/1$", times=None)
+@pytest.mark.parametrize("body", [b"<html>Unicorn!", b"[" * 100_000], ids=["html", "nested"])
+def test_a_reply_that_is_not_githubs_is_a_clear_error(github, capture, body):
+    github.garble("GET", "/pulls/1$", times=None, body=body)
     with pytest.raises(ReviewError, match="GITHUB_API_URL"):
         capture(open_pull(github))
 

@@ -374,7 +374,7 @@ def test_a_prompt_past_the_rate_limit_itself_is_split_and_not_waited_on(review, 
 def test_a_moved_module_that_is_still_imported_is_never_passed_over(review):
     base = {**BASE, "shop/__init__.py": "", "shop/admin.py": BASE["shop/views.py"]}
     moved = {"shop/pages.py": None, "shop/paging.py": PAGES}
-    (held,) = review(base, moved, model="none").suppressed
-    assert (held.reason, "has moved" in held.finding.title) == ("off-changed-line", True)
+    run = review(base, moved)
+    assert (run.verdict, reasons(run), "has moved" in run.reason) == ("incomplete", ["off-changed-line"], True)
     half_done = {**moved, "shop/admin.py": BASE["shop/views.py"].replace("pages", "paging")}
     assert [finding.path for finding in review(base, half_done, model="none").findings] == ["shop/admin.py"]
