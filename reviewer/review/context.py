@@ -10,7 +10,9 @@ from reviewer.change.related import Snippet
 from reviewer.change.repository import Repository
 from reviewer.change.units import Sizes
 from reviewer.models.caller import Models
+from reviewer.models.protocol import Tool
 from reviewer.review.lab import Lab
+from reviewer.review.tools import Lookups
 from reviewer.runs.trace import Trace
 from reviewer.settings import Settings
 from reviewer.subject import Subject
@@ -34,6 +36,14 @@ class Context:
     @cached_property
     def files(self) -> dict[str, ChangedFile]:
         return self.subject.change.by_path()
+
+    @cached_property
+    def lookups(self) -> Sequence[Tool]:
+        return Lookups(self.files, self.repository).tools()
+
+    def tools(self, bare: bool) -> list[Tool]:
+        """All that a branch's models may call. A `bare` one reads the diffs alone."""
+        return [] if bare else [*self.lookups, *self.lab.tools()]
 
     @cached_property
     def sizes(self) -> Sizes:

@@ -8,7 +8,6 @@ from reviewer.models.gate import VERIFYING
 from reviewer.review.answers import Reply
 from reviewer.review.context import Context
 from reviewer.review.prompts import candidate_block, tagged, unit_prompt
-from reviewer.review.tools import Lookups
 from reviewer.review.verify import surroundings
 from reviewer.runs.findings import Finding
 from reviewer.text import clip
@@ -28,6 +27,5 @@ def answer_question(finding: Finding, thread: Sequence[str], question: str, cont
             tagged("question", question, 4_000),
         ]
         prompt = unit_prompt("discuss", unit, own, context, extra=surroundings([finding], unit, step, context))
-        tools = Lookups(context.files, context.repository).tools()
-        reviewer = context.models.reviewer
+        reviewer, tools = context.models.reviewer, context.lookups
         return Conversation(reviewer, context.trace, step, prompt, Reply, tools, VERIFYING, context.sizes.lookups).ask()

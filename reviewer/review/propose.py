@@ -11,7 +11,6 @@ from reviewer.review.context import Context
 from reviewer.review.gates import off_changed_line
 from reviewer.review.prompts import tagged, unit_prompt
 from reviewer.review.tasks import Branch
-from reviewer.review.tools import Lookups
 from reviewer.runs.findings import SEVERITIES, Finding, Suppressed
 from reviewer.runs.trace import Reading, Step
 from reviewer.text import plural
@@ -29,7 +28,7 @@ def propose(branch: Branch, parent: Step, reading: Reading, context: Context) ->
         task.focus and f"Where to start, from a quick look; it doesn't limit you:\n{tagged('focus', task.focus, 600)}"
     )
     prompt = unit_prompt("propose", branch.unit, [task.brief.render(), task.request, focus], context, bare=reading.bare)
-    tools = [] if reading.bare else [*Lookups(context.files, context.repository).tools(), *context.lab.tools()]
+    tools = context.tools(reading.bare)
     with context.trace.step("propose", parent) as step:
         conversation = Conversation(
             context.models.reviewer, context.trace, step, prompt, Candidates, tools, branch.rank, context.sizes.lookups

@@ -14,7 +14,6 @@ from reviewer.review.briefs import Brief, chosen_specialists, prompt_text
 from reviewer.review.context import Context
 from reviewer.review.prompts import description
 from reviewer.review.tasks import Task
-from reviewer.review.tools import Lookups
 from reviewer.runs.trace import Reading, Step, ToolCall
 from reviewer.text import digest
 
@@ -41,7 +40,6 @@ def basis(task: Task, context: Context) -> str:
 class Memory:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._tools = Lookups(context.files, context.repository).tools()
         self._branches: dict[str, list[tuple[Step, Reading]]] = defaultdict(list)
         self._digests: dict[str, str] = {}
         self._same_roster = False
@@ -84,10 +82,8 @@ class Memory:
             return False
         if not all(self.unchanged(finding.path) for finding in reading.findings):
             return False
-        trace = self._context.trace
-        return all(
-            use_tool(self._tools, call.name, call.arguments, trace)[0].result == call.result for call in _calls(step)
-        )
+        tools, trace = self._context.lookups, self._context.trace
+        return all(use_tool(tools, call.name, call.arguments, trace)[0].result == call.result for call in _calls(step))
 
     def _reuse(self, earlier: Step, reading: Reading, kept: set[str]) -> None:
         def stays(path: str) -> bool:

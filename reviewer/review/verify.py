@@ -13,7 +13,6 @@ from reviewer.review.briefs import RECHECK, prompt_text
 from reviewer.review.context import Context
 from reviewer.review.prompts import candidate_block, cited_first, false_positives, unit_prompt
 from reviewer.review.proof import prove
-from reviewer.review.tools import Lookups
 from reviewer.runs.findings import Finding, Proof, Suppressed
 from reviewer.runs.trace import Reading, Step
 from reviewer.text import split_lines
@@ -59,7 +58,7 @@ def _next_batch(waiting: list[Finding], most: int, context: Context) -> list[Fin
 def _judge(
     batch: list[Finding], unit: Unit, parent: Step, reading: Reading, context: Context, proving: bool
 ) -> Iterator[Finding | Suppressed]:
-    tools = [] if reading.bare else [*Lookups(context.files, context.repository).tools(), *context.lab.tools()]
+    tools = context.tools(reading.bare)
     with context.trace.step("verify", parent) as step:
         own = [
             false_positives(batch, context),
@@ -110,12 +109,12 @@ def surroundings(findings: Sequence[Finding], shown: Unit, step: Step, context: 
     """The code around each quote. It is recorded as a look-up, so a push that alters it ends the branch's reuse."""
     places = {(finding.path, finding.side, finding.line) for finding in findings}
     places |= {(item.path, item.side, item.line) for f in findings for item in f.evidence if item.side != "trusted"}
-    tools, snippets = Lookups(context.files, context.repository).tools(), []
+    snippets = []
     whole = {file.path for file in shown.whole_files}
     for path, side, line in sorted(places):
         start = max(line - AROUND, 1)
         arguments = {"path": path, "side": side, "start_line": start, "end_line": line + AROUND}
-        step.tool_calls.append(use_tool(tools, "read_file", arguments, context.trace)[0])
+        step.tool_calls.append(use_tool(context.lookups, "read_file", arguments, context.trace)[0])
         if side == "head" and not (path in whole and line in context.files[path].added):
             lines = split_lines(context.repository.read(path, "head") or "")[start - 1 : line + AROUND]
             snippets.append(Snippet(path, start, "\n".join(lines), "around a quote", FIRST))
