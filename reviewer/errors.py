@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 MOST_CHOICES = 60
 
@@ -32,3 +36,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), names, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(names)}." if 0 < len(names) <= MOST_CHOICES else ""
+
+
+def first_problem(error: "ValidationError") -> str:
+    """Where a file first departs from its schema, and how."""
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'the top level'}: {problem['msg']}"

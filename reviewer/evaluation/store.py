@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from reviewer.errors import UsageError
+from reviewer.errors import UsageError, first_problem
 from reviewer.evaluation.cases import SuiteName
 from reviewer.runs.run import Run
 from reviewer.runs.store import prepare_home, write_atomically
@@ -48,9 +48,7 @@ def read_json(file: Path, shape: type[T], what: str) -> T:
     except OSError as error:
         raise UsageError(f"could not read {file}: {error.strerror}. It should be {what}.") from error
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the top level"
-        raise UsageError(f"{file} is not {what} ({where}: {problem['msg']}). Replace or remove it.") from error
+        raise UsageError(f"{file} is not {what} ({first_problem(error)}). Replace or remove it.") from error
 
 
 def new_folder(home: Path, manifest: Manifest) -> Path:

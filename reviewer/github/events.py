@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from reviewer.change.model import Change
-from reviewer.errors import UsageError
+from reviewer.errors import UsageError, first_problem
 from reviewer.github import marker
 from reviewer.github.address import REPOSITORY, PullAddress
 from reviewer.github.client import GitHub, GitHubError
@@ -169,6 +169,4 @@ def _load(file: Path) -> _Event:
     except OSError as error:
         raise UsageError(f"could not read the event {file}: {error.strerror}. Name a payload's JSON file.") from error
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the top level"
-        raise UsageError(f"{file} is not a GitHub event's payload ({where}: {problem['msg']}).") from error
+        raise UsageError(f"{file} is not a GitHub event's payload ({first_problem(error)}).") from error

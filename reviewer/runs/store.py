@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from reviewer.errors import ReviewError, UsageError
+from reviewer.errors import ReviewError, UsageError, first_problem
 from reviewer.runs.run import FORMAT, Run
 from reviewer.text import decode_saved
 
@@ -74,10 +74,8 @@ def parse_run(data: bytes, name: str) -> Run:
             raise UsageError(f"{name} has format {written}, from a newer release. Upgrade code-review-agent.")
         return Run.model_validate(fields)
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the top level"
         raise UsageError(
-            f"{name} is not a saved run ({where}: {problem['msg']}). Name a file that `review` wrote."
+            f"{name} is not a saved run ({first_problem(error)}). Name a file that `review` wrote."
         ) from error
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name} is not valid JSON ({error}). Name a file that `review` wrote.") from error
