@@ -11,11 +11,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewer.analysis.related.search import find_related
 from reviewer.core.change import Change
 from reviewer.core.errors import ReviewError
 from reviewer.evaluation.releases import download
 from reviewer.git.trees import Tree, commit_trees
+from reviewer.review.related import RelatedCode
 from reviewer.settings.options import Settings
 
 LARGE_TREE_SECONDS = 3
@@ -59,7 +59,9 @@ def timed(base: Tree, head: Tree) -> tuple[float, float]:
             repository="fixture/speed", base="", head="", files=repository.changed_files()
         )
         clock, processor = time.perf_counter(), sum(os.times()[:4])
-        find_related(change, repository)
+        related = RelatedCode(change, repository, lambda: None)
+        for file in change.files:
+            related.code(file.path)
         return time.perf_counter() - clock, sum(os.times()[:4]) - processor
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
 
-from reviewer.analysis.languages import PLAIN, Language, language_of
+from reviewer.analysis.languages import Language, language_of
 from reviewer.core.text import split_lines
 
 # The parser slows down on long lines, and on errors in long files.
@@ -17,8 +17,6 @@ _MAX_PARSED_CHARACTERS = 1_000_000
 _MAX_DEPTH = 20
 _MAX_PLAIN_BLOCK = 400
 _NAME_FIELDS = ("name", "left", "key", "property", "declarator", "type")
-# A top-level call that defines a name: `register("name", ...)`, `define(target, "name", ...)`.
-_REGISTRATION = re.compile(r"""[\w.]++\((?:[\w.]++, )?["'](\w++)["'],""")
 _DECORATOR_MARKS = ("@", "#[")
 
 
@@ -47,14 +45,17 @@ class Outline(NamedTuple):
     comments: frozenset[int] = frozenset()  # lines with nothing but a comment or a long string
     imports: frozenset[int] = frozenset()  # the lines of import statements
 
+    def is_code(self, line: int) -> bool:
+        return line not in self.comments and line not in self.imports
+
     def around(self, line: int) -> list[Definition]:
         return [found for found in self.definitions if found.start <= line <= found.end]
 
 
 def enclosing_symbol(path: str, text: str, line: int) -> str:
     """Such as "Class.method"; empty at the top level."""
-    language = language_of(path)
-    around = _recent_outline(text, language if language.fingerprinted else PLAIN).around(line)
+    read_as = path if language_of(path).fingerprinted else "plain.txt"
+    around = _recent_outline(read_as, text).around(line)
     named = [found for found in around if found.name and found.role != "value"]
     return named[-1].qualified if named else ""
 
@@ -70,11 +71,7 @@ def error_count(path: str, text: str) -> int | None:
 
 
 def outline(path: str, text: str) -> Outline:
-    return _outline(text, language_of(path))
-
-
-def _outline(text: str, language: Language) -> Outline:
-    lines = split_lines(text)
+    language, lines = language_of(path), split_lines(text)
     longest_line = max(map(len, lines), default=0)
     too_big = len(text) > _MAX_PARSED_CHARACTERS or longest_line > _MAX_PARSED_LINE
     if too_big or not language.grammar:
@@ -83,7 +80,7 @@ def _outline(text: str, language: Language) -> Outline:
     return parsed._replace(imports=frozenset(_import_lines("\n" + text, language)))
 
 
-_recent_outline = lru_cache(maxsize=8)(_outline)
+_recent_outline = lru_cache(maxsize=8)(outline)
 
 
 def _parse(text: str, language: Language) -> SgNode:
@@ -99,7 +96,7 @@ def _import_lines(text: str, language: Language) -> Iterator[int]:
 
 
 def _parsed_outline(root: SgNode, lines: list[str], language: Language) -> Outline:
-    definitions = list(_registrations(root))
+    definitions: list[Definition] = []
     comments: set[int] = set()
     scopes: list[tuple[int, Definition]] = []  # each with the offset at which it ends
     for node in root.find_all(any=[{"kind": kind} for kind in language.roles]):
@@ -171,15 +168,6 @@ def _name(node: SgNode, language: Language) -> tuple[str, str]:
     return (found.groupdict().get("owner") or "", found["name"]) if found else ("", "")
 
 
-def _registrations(root: SgNode) -> Iterator[Definition]:
-    for node in root.children():
-        if node.kind() not in ("expression_statement", "call"):
-            continue
-        if found := _REGISTRATION.match(node.text()):
-            start, end = node.range().start.line + 1, node.range().end.line + 1
-            yield Definition(found[1], "value", start, start, end)
-
-
 def _indented_definitions(lines: list[str], language: Language) -> Iterator[Definition]:
     """With no grammar, a definition is a line that looks like one and all indented below it."""
     scopes: list[Definition] = []
@@ -193,20 +181,16 @@ def _indented_definitions(lines: list[str], language: Language) -> Iterator[Defi
             else:
                 role = "function"
             owner = scopes[-1].qualified if 0 < len(scopes) < _MAX_DEPTH else ""
-            scopes.append(Definition(name, role, number, number, block_end(lines, number), owner))
+            scopes.append(Definition(name, role, number, number, _block_end(lines, number), owner))
             yield scopes[-1]
 
 
-def indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def block_end(lines: list[str], start: int) -> int:
+def _block_end(lines: list[str], start: int) -> int:
     """The last line of what is indented below a line."""
-    depth, end = indentation(lines[start - 1]), start
+    depth, end = len(lines[start - 1]) - len(lines[start - 1].lstrip()), start
     for number, line in enumerate(lines[start : start + _MAX_PLAIN_BLOCK], start + 1):
         text = line.strip()
-        if text and indentation(line) <= depth and text != "{":
+        if text and line[: depth + 1].strip() and text != "{":
             return number if re.match(r"[})\]]|end\b", text) else end
         if text:
             end = number

@@ -144,7 +144,7 @@ class _RunBuilder:
             run.notices += review_by_checks(screening, settings, trace)
             run.checks_alone = True
             return
-        run.change, run.guidance = material.captured.change, material.guidance_paths
+        run.guidance = material.guidance_paths
         run.notices += material.guidance.notices
         if captured.confidential:
             self.private_words = PrivateWords(screening.team.texts() | material.guidance.texts())
@@ -165,6 +165,7 @@ class _RunBuilder:
             earlier = reusable_run(material.captured, settings)
             run.notices += rank(to_be_ranked(run), earlier, models.verifier, trace)
         finally:
+            run.change = material.change_with_digests()
             run.remedy = remedy(models.reviewer, material, settings, trace)
 
     def _adopt(self, captured: CapturedChange, overrides: SettingOverrides) -> Settings:

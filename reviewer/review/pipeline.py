@@ -50,10 +50,11 @@ def review(
         proposer, verifier = open_readers(material, models, code_runner, settings.language, trace)
         sharing = SharingVerifier(Verifier(verifier, captured, settings.verify_batch))
         runner = BranchRunner(proposer, sharing, captured)
-        earlier = EarlierRun(captured, settings, models, code_runner, trace)
+        earlier = EarlierRun(material, settings, models, code_runner, trace)
         sizes = proposer.prompts.sizes
         units = pack_units(change.readable(), sizes.patches, captured.repository)
 
+        material.related.index_meanwhile()
         plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
         rounds = Rounds(runner, earlier, units, plan.cached, settings.concurrency)
 
@@ -66,7 +67,7 @@ def review(
             return ReviewNotes([], [])  # as with a wrong key, which must not wait for the checks
 
         follow_ups, not_followed = follow_up_tasks(trace.root, settings.subagents)
-        doubted = in_doubt(screening.posted, trace.root, captured)
+        doubted = in_doubt(screening.posted, trace.root, material)
         rounds.read([*follow_ups, *verify_only(BranchKind.RECHECK, doubted)])
         rounds.read(failed_check_tasks(code_runner.checks(), trace.root, change))
 

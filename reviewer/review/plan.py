@@ -23,6 +23,7 @@ from reviewer.settings.options import Settings
 from reviewer.team.briefs import Brief, chosen_specialists, prompt_text
 
 SHORTEST_EXCERPT = 400
+MOST_FILES_WITH_TESTS = 40  # the list would be cut, and the plan would wait for every file's search
 NOT_FOR_THE_PLANNER = (
     "## Your own step\n\n"
     "The instructions above are for the specialists, who read after you. They are not for you."
@@ -139,8 +140,11 @@ def _tests(files: Sequence[ChangedFile], material: Material) -> str:
     repository = material.captured.repository
     if repository.whole and not any(map(is_test, repository.paths("head"))):
         return "The repository has no separate test files."
-    tests = material.related.tests
-    covering = sorted({each.heading for file in files for each in tests.get(file.path, ())})
+    if len(files) > MOST_FILES_WITH_TESTS:
+        return ""
+    covering = sorted(
+        {test.heading for file in files for test in material.related.tests(file.path)}
+    )
     return tagged("tests_that_name_the_changed_code", "\n".join(covering), 1_000)
 
 

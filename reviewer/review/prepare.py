@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviewer.analysis.related.search import Related, find_related
 from reviewer.checks import run_checks
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.captured import CapturedChange
-from reviewer.core.change import ChangedFile, SkipKind
+from reviewer.core.change import Change, ChangedFile, SkipKind
 from reviewer.core.findings import Finding, Posted
 from reviewer.core.text import digest
 from reviewer.core.trace import BranchKind
 from reviewer.review.fingerprint import fingerprint
 from reviewer.review.follow import follow
+from reviewer.review.related import RelatedCode
 from reviewer.settings.options import Settings
 from reviewer.team.guidance import Guidance
 from reviewer.team.routes import Team, route
@@ -36,10 +36,28 @@ class Screening:
 class Material:
     """What the models are shown."""
 
-    captured: CapturedChange  # its files now have their digests
-    related: Related
+    captured: CapturedChange
+    related: RelatedCode
     guidance: Guidance
     guidance_paths: list[str]
+
+    def digest(self, file: ChangedFile) -> str:
+        """See `ChangedFile.digest`."""
+        if file.skipped:
+            return ""
+        excerpts = [*self.related.code(file.path), *self.related.tests(file.path)]
+        texts = [(each.heading, each.texts) for each in excerpts]
+        return digest(file.old_path, file.patch, texts, self.guidance.for_paths([file.path]))
+
+    def change_with_digests(self) -> Change:
+        """A file that no prompt has needed gets none, as there is no reading of it to reuse."""
+        files = [
+            file
+            if self.related.is_pending(file.path)
+            else file.model_copy(update={"digest": self.digest(file)})
+            for file in self.captured.change.files
+        ]
+        return self.captured.with_files(files).change
 
 
 def screen(captured: CapturedChange, settings: Settings) -> Screening:
@@ -70,11 +88,10 @@ def screen(captured: CapturedChange, settings: Settings) -> Screening:
 def gather(captured: CapturedChange, settings: Settings, cancellation: Cancellation) -> Material:
     change, repository = captured.change, captured.repository
     paths = [file.path for file in change.readable()]
-    related = find_related(change, repository, cancellation.check)
+    related = RelatedCode(change, repository, cancellation.check)
     guidance = Guidance(repository, paths, settings.guidance, captured.organisation)
-    files = [_with_digest(file, related, guidance) for file in change.files]
     guidance_paths = list(guidance.for_paths(paths)) if paths else []
-    return Material(captured.with_files(files), related, guidance, guidance_paths)
+    return Material(captured, related, guidance, guidance_paths)
 
 
 def _unread_if_broken_by_its_move(file: ChangedFile, checked: Sequence[Finding]) -> ChangedFile:
@@ -85,12 +102,3 @@ def _unread_if_broken_by_its_move(file: ChangedFile, checked: Sequence[Finding])
                 reason = f"it only moved, and has no line for this finding: {finding.title}"
                 return file.skip(reason, unread=True)
     return file
-
-
-def _with_digest(file: ChangedFile, related: Related, guidance: Guidance) -> ChangedFile:
-    if file.skipped:
-        return file
-    excerpts = [*related.code.get(file.path, ()), *related.tests.get(file.path, ())]
-    texts = [(each.heading, each.texts) for each in excerpts]
-    shown = digest(file.old_path, file.patch, texts, guidance.for_paths([file.path]))
-    return file.model_copy(update={"digest": shown})

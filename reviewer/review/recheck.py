@@ -8,13 +8,15 @@ from reviewer.core.text import clip
 from reviewer.core.trace import Step
 from reviewer.outcome.posted import is_said_again, may_become_fixed
 from reviewer.review.grounding import ground
+from reviewer.review.prepare import Material
 from reviewer.team.confidential import with_rules_restored
 
 MAX_OLD_QUOTES = 1_200
 
 
-def in_doubt(posted: Sequence[Posted], root: Step, captured: CapturedChange) -> list[Finding]:
+def in_doubt(posted: Sequence[Posted], root: Step, material: Material) -> list[Finding]:
     """Open findings that this run didn't find again, and whose code has changed."""
+    captured = material.captured
     found = [finding for _, result in root.branches() for finding in result.findings]
     doubted = []
     for earlier in filter(may_become_fixed, posted):
@@ -25,7 +27,7 @@ def in_doubt(posted: Sequence[Posted], root: Step, captured: CapturedChange) -> 
             continue
         finding = _with_todays_quotes(earlier.finding, captured)
         lost_a_quote = len(finding.evidence) < len(earlier.finding.evidence)
-        if lost_a_quote or earlier.file_digest != file.digest:
+        if lost_a_quote or earlier.file_digest != material.digest(file):
             doubted.append(finding)
     return doubted
 

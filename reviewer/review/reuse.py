@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from reviewer.core.cancellation import Cancellation
 from reviewer.core.captured import CapturedChange
 from reviewer.core.run import Run
 from reviewer.core.text import digest
@@ -17,6 +18,7 @@ from reviewer.models.caller import Models
 from reviewer.models.conversation import use_tool
 from reviewer.review.code_runner import CodeRunner
 from reviewer.review.dismissals import bearing_on, dismissals_block
+from reviewer.review.prepare import Material
 from reviewer.review.prompts import description
 from reviewer.review.tasks import Task
 from reviewer.review.tools import Lookups
@@ -34,31 +36,30 @@ def reusable_run(captured: CapturedChange, settings: Settings) -> Run | None:
 class EarlierRun:
     def __init__(
         self,
-        captured: CapturedChange,
+        material: Material,
         settings: Settings,
         models: Models,
         code_runner: CodeRunner,
         trace: Trace,
     ) -> None:
-        self._captured = captured
+        self._captured = captured = material.captured
         self._trace = trace
         self._lookups = Lookups(captured.files, captured.repository).tools()
         self._shared_basis = _shared_basis(captured, settings, models, code_runner)
         self._branches: dict[str, list[tuple[Step, BranchResult]]] = defaultdict(list)
-        self._digests: dict[str, str] = {}
+        self._unchanged: set[str] = set()
         self._same_specialists = False
         earlier = reusable_run(captured, settings)
         self._dismissals = earlier.dismissals if earlier else []
         if earlier:
-            self._digests = {file.path: file.digest for file in earlier.change.files}
+            self._unchanged = set(_unchanged(earlier, material, models.reviewer.cancellation))
             specialists = [brief.name for brief in chosen_specialists(settings)]
             self._same_specialists = earlier.specialists == specialists
             for step, result in earlier.branches():
                 self._branches[result.basis].append((step, result))
 
     def unchanged(self, path: str) -> bool:
-        file = self._captured.files.get(path)
-        return bool(file and file.digest and file.digest == self._digests.get(path))
+        return path in self._unchanged
 
     def assigned(self, brief: Brief) -> set[str]:
         """A specialist keeps the files that it had, so that a new plan can't drop its findings."""
@@ -132,6 +133,14 @@ class EarlierRun:
         )
         with self._trace.step(name, reading=reused) as step:
             step.status, step.tool_calls = "reused", _calls(earlier)
+
+
+def _unchanged(earlier: Run, material: Material, cancellation: Cancellation) -> Iterator[str]:
+    for then in earlier.change.files:
+        cancellation.check()
+        now = material.captured.files.get(then.path)
+        if now and then.digest and then.digest == material.digest(now):
+            yield now.path
 
 
 def _shared_basis(

@@ -1,17 +1,20 @@
 """What a patch does to the code of one file, and which names each line uses."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from posixpath import basename
 from typing import NamedTuple
 
 from reviewer.analysis.imports import module_stem
 from reviewer.analysis.languages import PLAIN
 from reviewer.analysis.related.index import Source
-from reviewer.analysis.symbols import Definition
+from reviewer.analysis.symbols import Definition, outline
+from reviewer.core.change import ChangedFile
 from reviewer.core.diff import Hunk
+from reviewer.core.repository import Repository
 
 SELF = "self"
 _CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize")
@@ -28,7 +31,22 @@ _ANNOTATED_ASSIGNMENT = re.compile(r"\s*(?:const |let )?[\w.]+: [^=(]+= ")
 _ASSIGNED = re.compile(r"(?:\.|->|\{ |^[ \t]*+)(\w++) *+[-+|&*]?=(?![=>])", re.MULTILINE)
 _DROPPED = re.compile(r"\b(?:DROP|RENAME) (?:COLUMN|TABLE)(?: IF EXISTS)? \W?(\w+)", re.IGNORECASE)
 _LONGEST_LINE = 400
+_MOST_EDITS = 500
 _MOST_LINES = 500  # of one edit
+_MOST_SITES = 25  # of one name in a file
+
+
+class Limits(NamedTuple):
+    near: int  # the lines beside an edit whose names count
+    names: int  # that are followed
+    altered: int  # the definitions whose users are sought
+    files: int  # that are read for one name
+    places: int  # that are checked for one name
+    peers: bool  # whether other users of what an edit uses are sought
+
+
+THOROUGH = Limits(near=24, names=150, altered=12, files=20, places=25, peers=True)
+QUICK = Limits(near=0, names=8, altered=4, files=8, places=8, peers=False)
 
 
 class Use(NamedTuple):
@@ -54,16 +72,10 @@ class Site(NamedTuple):
     @property
     def is_code(self) -> bool:
         """False in a comment, in an import, and where the name is being declared."""
-        outline = self.source.outline
         named = self.source.named(self.use.name) if self.use.called or not self.use.receiver else []
         is_declared = any(found.start <= self.line <= found.body for found in named)
         is_prototype = self.source.path.endswith(".h") and not self.source.scope(self.line)
-        return not (
-            is_declared
-            or is_prototype
-            or self.line in outline.comments
-            or self.line in outline.imports
-        )
+        return not (is_declared or is_prototype) and self.source.outline.is_code(self.line)
 
 
 class Edit(NamedTuple):
@@ -92,30 +104,63 @@ class Edit(NamedTuple):
             near = ((n, far) for far in range(reach) for n in (self.start - far, self.end + far))
             lines += [(n, far or 1) for n, far in near if scope.body <= n <= scope.end]
         for line, distance in lines:
-            if line not in source.outline.comments and line not in source.outline.imports:
+            if source.outline.is_code(line):
                 for use in uses(source.lines[line - 1]):
                     found.setdefault(use, (line, distance or int(use in deleted)))
         return ((Site(source, line, use), distance) for use, (line, distance) in found.items())
 
 
-class Patch(NamedTuple):
+class Patch:
     """A file's edits, and the names that they touch, each with its line."""
 
-    source: Source
-    shown: set[int]  # the head's lines in its diff
-    edits: list[Edit]
-    used: dict[Site, float]  # by how near to how many edits
-    altered: dict[Definition, int]  # the removed ones too
-    dropped: dict[str, int]
+    def __init__(self, file: ChangedFile, source: Source, tree: Repository, limits: Limits) -> None:
+        self.source, self.limits, hunks = source, limits, file.hunks()
+        self.shown = {line.head or 0 for hunk in hunks for line in hunk.lines}
+        self.edits = edits = list(islice(_edits_of(hunks, source), _MOST_EDITS))
+        altered = list(self._removed(file, tree))
+        altered += [(found, edit.start) for edit in edits for found in _altered_by(edit, source)]
+        distinct = {found.qualified: (found, line) for found, line in altered}
+        self.altered = dict(islice(distinct.values(), limits.altered))
+        sites = (pair for edit in edits for pair in edit.sites(source, limits.near))
+        closest: dict[Use, Site] = {}
+        self.used: dict[Site, float] = defaultdict(float)  # by how near to how many edits
+        for site, distance in sorted(sites, key=lambda pair: pair[1]):
+            self.used[closest.setdefault(site.use, site)] += 1 / (1 + distance)
+        dropped = {word: edit.start for edit in edits for word in _dropped_by(edit, source)}
+        if file.status == "deleted" or module_stem(file.base_path) != module_stem(file.path):
+            dropped = {basename(module_stem(file.base_path)): 0} | dropped
+        self.dropped = dict(islice(dropped.items(), THOROUGH.altered))
 
     def words(self) -> set[str]:
         """All that the index may be asked about. It knows other patches' words too."""
         altered = (word for found in self.altered for word in (found.name, found.member_of))
         used = (site.use.name for site in self.used)
-        return {basename(module_stem(self.source.path)), *altered, *used, *self.dropped}
+        return {self.source.module, *altered, *used, *self.dropped}
 
-    def touches(self, found: Definition) -> bool:
-        return any(edit.touches(found) for edit in self.edits)
+    def _removed(self, file: ChangedFile, tree: Repository) -> Iterator[tuple[Definition, int]]:
+        """The base is parsed only if a deleted line looks like a declaration."""
+        declared = self.source.language.declared
+        suspects = {
+            name: edit.start
+            for edit in self.edits
+            for name in declared("\n".join(edit.deleted)) - declared("\n".join(edit.added))
+        }
+        if suspects:
+            kept = {found.qualified for found in self.source.outline.definitions}
+            base = outline(file.base_path, tree.read(file.base_path, "base") or "")
+            for found in base.definitions:
+                if found.name in suspects and not found.local and found.qualified not in kept:
+                    yield found, suspects[found.name]
+
+
+def sites_in(source: Source, name: str) -> list[Site]:
+    """Found with no parse, so a line in a long comment or a long import may be among them."""
+    sites = []
+    for line in islice(source.naming(name), _MOST_SITES):
+        text = source.lines[line - 1]
+        if not source.language.imports.match(f"\n{text}\n"):
+            sites += [Site(source, line, use) for use in uses(text) if use.name == name][:1]
+    return sites
 
 
 @lru_cache(maxsize=4096)
@@ -138,12 +183,11 @@ def _code_within(found: re.Match[str]) -> str:
     return " ".join(["", *_INTERPOLATED.findall(found[0]), ""]) if found[1] else " "
 
 
-def edits_of(hunks: list[Hunk], source: Source) -> Iterator[Edit]:
+def _edits_of(hunks: list[Hunk], source: Source) -> Iterator[Edit]:
     """The edits that can alter what the code does, with their comments and imports left out."""
-    no_code = source.outline.comments | source.outline.imports
     for edit in _runs(hunks):
         rows = enumerate(edit.added[:_MOST_LINES], edit.start)
-        added = [text for number, text in rows if text.strip() and number not in no_code]
+        added = [text for line, text in rows if text.strip() and source.outline.is_code(line)]
         deleted = [
             text
             for text in edit.deleted[:_MOST_LINES]
@@ -154,7 +198,7 @@ def edits_of(hunks: list[Hunk], source: Source) -> Iterator[Edit]:
             yield edit._replace(added=added, deleted=deleted)
 
 
-def altered_by(edit: Edit, source: Source) -> Iterator[Definition]:
+def _altered_by(edit: Edit, source: Source) -> Iterator[Definition]:
     """The definitions that were there before and hold an edit, then the values that it sets."""
     shared = [found for found in source.outline.definitions if found.name and not found.local]
     for found in filter(edit.touches, shared):
@@ -173,7 +217,7 @@ def is_constructor(found: Definition) -> bool:
     return found.name in (*_CONSTRUCTORS, found.member_of) and bool(found.owner)
 
 
-def dropped_by(edit: Edit, source: Source) -> Iterator[str]:
+def _dropped_by(edit: Edit, source: Source) -> Iterator[str]:
     """The keys and columns that an edit takes away, which a file of any kind may still name."""
     yield from _DROPPED.findall(" ".join(edit.added))  # a migration adds a line to remove one
     if source.language is PLAIN:

@@ -1,17 +1,15 @@
 """Lines from outside a patch, and how they are fitted into a prompt."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewer.analysis.related.index import LINE_CHARACTERS, Source
+from reviewer.analysis.related.index import Source
 from reviewer.analysis.symbols import Definition
 from reviewer.analysis.units import Unit
-from reviewer.core.listing import as_data
-from reviewer.core.text import clip, one_line
+from reviewer.core.text import one_line
 
 _SIGNATURE_LINES = 8
-_MOST_PLACES = 6
 
 
 class Excerpt(NamedTuple):
@@ -34,6 +32,11 @@ class Excerpt(NamedTuple):
         return self._replace(rows={n: row for n, row in self.rows.items() if n not in lines})
 
 
+class Related(NamedTuple):
+    code: list[Excerpt]  # the weightiest first
+    tests: list[Excerpt]  # the existing tests of what a patch alters
+
+
 def excerpt(source: Source, lines: Iterable[int], why: str) -> Excerpt:
     code = (line for line in lines if 0 < line <= len(source.lines))
     rows = {line: source.row(line) for line in code if source.lines[line - 1].strip()}
@@ -47,18 +50,6 @@ def window(scope: Definition | None, first: int, last: int) -> list[int]:
     most = _SIGNATURE_LINES if first < last else 1
     signature = range(scope.start, min(scope.body, scope.start + most) + 1)
     return [*signature, *range(max(first, scope.start), min(last, scope.end) + 1)]
-
-
-def listed(heading: str, places: Sequence[tuple[Source, int]], *, whole: bool) -> Excerpt:
-    """One line for each place. `whole` says that every file was searched for them."""
-    rows = [
-        as_data(one_line(f"{at.path}:{line}: {clip(at.lines[line - 1].strip(), LINE_CHARACTERS)}"))
-        for at, line in places[:_MOST_PLACES]
-    ]
-    extent = "the whole list" if len(rows) == len(places) else f"{len(rows)} of {len(places)}"
-    if not whole:
-        extent = "there may be more"
-    return Excerpt(heading, dict(enumerate(rows)), extent)
 
 
 def heaviest(leads: Sequence[Excerpt], shown: Mapping[str, set[int]], room: int) -> list[Excerpt]:
@@ -77,8 +68,8 @@ def heaviest(leads: Sequence[Excerpt], shown: Mapping[str, set[int]], room: int)
     return chosen
 
 
-def ranked(related: Mapping[str, Sequence[Excerpt]], unit: Unit) -> list[Excerpt]:
-    found = ((path, each) for path in unit.paths for each in related.get(path, ()))
+def ranked(related: Callable[[str], list[Excerpt]], unit: Unit) -> list[Excerpt]:
+    found = ((path, each) for path in unit.paths for each in related(path))
     serving = (each for path, each in found if unit.spans(path, each.cause))
     return sorted(serving, key=lambda each: -each.weight)
 

@@ -9,61 +9,56 @@ from heapq import heappop, heappush
 from itertools import count, islice
 from math import sqrt
 
-from reviewer.analysis.related.edits import COMPOUND, Patch, Site, is_constructor, uses
+from reviewer.analysis.related.edits import COMPOUND, Patch, Site, is_constructor, sites_in, uses
 from reviewer.analysis.related.excerpts import Excerpt, excerpt, window
-from reviewer.analysis.related.index import Source
-from reviewer.analysis.related.mentions import Mentions, sites_in
+from reviewer.analysis.related.index import Source, nearest
 from reviewer.analysis.related.ties import Symbol, Ties
-from reviewer.analysis.symbols import block_end
 from reviewer.core.paths import is_test
 
 # The weights. A kind that has none weighs 1.
-_AROUND = 2
+_AROUND = 4
 _DEFINITION = 6
 _USER = 6
 _COUNTERPART = 3
 _CALLED = 2  # against a name that is only read
 _DEFINED = 2  # against a name whose definition is not found
 _ALIKE = 1.35  # for each of the change's weightiest names that stands beside a place
-_CLASS = 1 / 8
-_SECOND_HAND = 1 / 8  # what a definition uses, and who calls a caller
+_SECOND_HAND = 1 / 8  # what a definition uses
 _IN_EDITED_FUNCTION = 1 / 4
 _FROM_A_TEST = 1 / 20
 
-# In lines.
-_RINGS = (12, 36, 120)
+_RINGS = (12, 36, 120)  # lines, like the next two
 _SMALL_FILE = 150
-_DOC_COMMENT = 4
-_GUARDED = 6
-
-_MOST_NAMES, _FEW_NAMES = 150, 8
+_BESIDE = 8
+_MOST_HINTS = 8
 _MOST_PEER_FILES = 25
+_MOST_LISTED, _MOST_LISTED_FILES = 6, 12
 
 
 class Finder:
-    def __init__(self, patch: Patch, ties: Ties, *, whole: bool, thorough: bool) -> None:
+    def __init__(self, patch: Patch, ties: Ties, *, whole: bool) -> None:
         """`whole` says that the index covers the whole tree."""
+        self._whole = whole
         self._patch = patch
         self._source = patch.source
         self._ties = ties
-        self._thorough = thorough and not is_test(patch.source.path)
+        self._index = ties.index
         self._names: dict[Site, float] = {}
         for site, nearness in patch.used.items():
-            files = len(ties.index.mentioning(site.use.name))
+            files = len(self._index.mentioning(site.use.name))
             self._names[site] = nearness * (_CALLED if site.use.called else 1) / sqrt(1 + files)
-        weightiest = sorted(self._names, key=lambda site: -self._names[site])
-        names = [site.use.name for site in weightiest]
-        self._mentions = Mentions(patch, ties, names, whole=whole, thorough=thorough)
+        names = (site.use.name for site in sorted(self._names, key=lambda at: -self._names[at]))
+        self._hints = [name for name in dict.fromkeys(names) if len(name) > 3][:_MOST_HINTS]
 
     def leads(self) -> list[Excerpt]:
         found = [*self._around(), *self._from_altered(), *self._from_names()]
         for word, cause in self._patch.dropped.items():
-            found += _scaled(self._mentions.listed(word), 1, cause)
+            found += _scaled(self._listed(word, [], []), 1, cause)
         return _scaled(found, _FROM_A_TEST) if is_test(self._source.path) else found
 
     def tests(self) -> Iterator[Excerpt]:
         for found, cause in self._patch.altered.items():
-            tests = self._mentions.users(Symbol(self._source, found), tests=True)
+            tests = self._users(Symbol(self._source, found), tests=True)
             yield from _scaled(self._beside(tests, f"tests `{found.name}`", 8, 30), 1, cause)
 
     def _around(self) -> Iterator[Excerpt]:
@@ -79,40 +74,29 @@ class Finder:
     def _from_altered(self) -> Iterator[Excerpt]:
         """The code that calls or reads what the edits alter, and its other implementations."""
         for found, cause in self._patch.altered.items():
-            symbol, why = Symbol(self._source, found), f"uses `{found.name}`"
-            users = self._mentions.users(symbol)
-            leads = list(self._beside(users, why, 0, 2, 4, 16))
-            if self._mentions.unexplained(found.name, users):
-                leads += self._mentions.listed(found.name)
-            if self._thorough:
-                leads += _scaled(self._callers_callers(users), _SECOND_HAND)
+            symbol = Symbol(self._source, found)
+            users = self._users(symbol)
+            leads = list(self._beside(users, f"uses `{found.name}`", 0, 2, 4, 16))
+            leads += self._listed(found.name, users, self._index.declaring.get(found.name, []))
             # An edit in a long function seldom matters to its callers.
             yield from _scaled(leads, _USER / sqrt(found.end - found.start + 4), cause)
             yield from _scaled(self._counterparts(symbol, "also implements"), _COUNTERPART, cause)
-
-    def _callers_callers(self, users: Sequence[Site]) -> Iterator[Excerpt]:
-        """Only in the changed file, since the index doesn't know their names."""
-        source = self._source
-        scopes = {source.scope(user.line) for user in users if user.source.path == source.path}
-        for caller in sorted(filter(None, scopes)):
-            sites = (site for site in sites_in(source, caller.name) if site.is_code)
-            tied = [site for site in sites if self._ties.is_tied(site, Symbol(source, caller))]
-            yield from self._beside(tied, f"uses `{caller.name}`", 0)
 
     def _from_names(self) -> Iterator[Excerpt]:
         """What the edits use, and what that uses in turn, the weightiest first."""
         order, followed = count(), set()
         queue = sorted((-weight, next(order), at, at.line) for at, weight in self._names.items())
-        for _ in range(_MOST_NAMES if self._thorough else _FEW_NAMES):
+        for _ in range(self._patch.limits.names):
             if not queue:
                 return
             rank, _, site, cause = heappop(queue)
             meanings = list(islice(self._ties.meanings(site), 2))
-            if site in self._names:
+            if site in self._names and (meanings or not site.use.is_variable):
                 yield from _scaled(self._other_places(site, meanings), -rank, cause)
             for symbol in meanings:
-                weight = -rank * _DEFINITION / len(meanings)
-                yield from _scaled(self._definition(symbol), weight, cause)
+                yield from _scaled(
+                    self._definition(symbol), -rank * _DEFINITION / len(meanings), cause
+                )
                 further = [] if symbol in followed else self._used_by(symbol)
                 followed.add(symbol)
                 for each in further:
@@ -121,33 +105,24 @@ class Finder:
 
     def _other_places(self, site: Site, meanings: Sequence[Symbol]) -> Iterator[Excerpt]:
         """Where else a name stands: what reads the same value, or shows how a call should go."""
-        name, source, index = site.use.name, self._source, self._ties.index
-        is_local = site.use.is_variable and not meanings
-        if is_local and not self._thorough:
-            return  # the rings around the edit must do
-        own, scope = sites_in(source, name), source.scope(site.line)
-        if is_local:
-            own = [each for each in own if scope and scope.start <= each.line <= scope.end]
-        lines = self._beside(own, "single lines that share a name with the change", 0)
+        name, why = site.use.name, "places that share a name with the change"
+        lines = self._beside(sites_in(self._source, name), why, 0, 3)
         yield from _scaled(lines, _DEFINED if meanings else 1)
-        if self._thorough and not is_local and len(index.mentioning(name)) <= _MOST_PEER_FILES:
-            users = self._mentions.users(meanings[0]) if meanings else []
-            peers = [each for each in users if each.source.path != source.path]
+        if self._patch.limits.peers and len(self._index.mentioning(name)) <= _MOST_PEER_FILES:
+            users = self._users(meanings[0]) if meanings else []
+            peers = [each for each in users if each.source.path != self._source.path]
             yield from self._beside(peers, f"also uses `{name}`", 8, 30)
-            is_telling = name in index.declaring and COMPOUND.search(name)
-            if is_telling and (not meanings or self._mentions.unexplained(name, users)):
-                yield from self._mentions.listed(name)
+            if name in self._index.declaring and COMPOUND.search(name):
+                yield from self._listed(name, users, [each.source.path for each in meanings])
 
-    def _definition(self, symbol: Symbol) -> list[Excerpt]:
+    def _definition(self, symbol: Symbol) -> Iterator[Excerpt]:
+        """A class comes with its constructors, and an interface's method with implementations."""
         source, found = symbol
-        if found.role == "class":
-            members = (each for each in source.outline.definitions if each.owner == found.name)
-            parts = [found, *filter(is_constructor, members)]
-            leads = (lead for part in parts for lead in _body(Symbol(source, part), "defines"))
-            return _scaled(leads, _CLASS)
-        if found.start == found.end:  # as an interface's method does
-            return _body(symbol, "defines") + self._counterparts(symbol, "defines")
-        return _body(symbol, "defines")
+        members = (each for each in source.outline.definitions if each.owner == found.name)
+        for part in (found, *filter(is_constructor, members)):
+            yield from _body(Symbol(source, part), "defines")
+        if found.start == found.end:
+            yield from self._counterparts(symbol, "defines")
 
     def _counterparts(self, symbol: Symbol, verb: str) -> list[Excerpt]:
         others = list(self._ties.counterparts(symbol))
@@ -161,32 +136,72 @@ class Finder:
         return [
             Site(source, line, use)
             for use, line in last_lines.items()
-            if use.name in self._ties.index.declaring
+            if use.name in self._index.declaring
             if use.called or use.name.isupper() or not use.receiver
         ]
 
+    def _users(self, symbol: Symbol, *, tests: bool = False) -> list[Site]:
+        """The places tied to a definition: the changed file's, and the likeliest others."""
+        found, limits, mentioning = symbol.definition, self._patch.limits, self._index.mentioning
+        paths = mentioning(found.name, tests=tests)
+        if len(paths) > limits.files:  # half are those that name the changed module or class too
+            clues = {self._source.module, found.member_of} if found in self._patch.altered else ()
+            with_clue = {path for clue in clues for path in mentioning(clue, tests=tests)}
+            groups = (sorted(with_clue.intersection(paths)) if with_clue else [], paths)
+            home, half = symbol.source.path, limits.files // 2
+            paths = sorted({path for group in groups for path in nearest(group, home, half)})
+        near = (each for each in map(self._ties.read, paths) if self._ties.may_reach(each, symbol))
+        sites = [site for each in near for site in sites_in(each, found.name)]
+        sites.sort(key=lambda site: -self._likeness(site.source, site.line))
+        own = [site for site in sites if site.source.path == self._source.path]
+        others = [site for site in sites if site.source.path != self._source.path]
+        return [
+            site
+            for site in own + others[: limits.places]
+            if found.role != "class" or site.use.called
+            if site.is_code and self._ties.is_tied(site, symbol)
+        ]
+
+    def _listed(self, word: str, users: list[Site], homes: list[str]) -> Iterator[Excerpt]:
+        """The other files' lines with a word, unless its `users` and `homes` account for them."""
+        paths, own = self._index.mentioning(word), self._source.path
+        explained = {own, *homes, *(each.source.path for each in users)}
+        if len(paths) > _MOST_LISTED_FILES or explained.issuperset(paths):
+            return
+        sources = [self._ties.read(path) for path in paths if path != own]
+        places = [(source, line) for source in sources for line in source.naming(word)]
+        code = {(source, site.line) for source in sources for site in sites_in(source, word)}
+        places.sort(key=lambda place: (place not in code, -self._likeness(*place)))
+        rows = dict(enumerate(source.place(line) for source, line in places[:_MOST_LISTED]))
+        extent = "the whole list" if len(rows) == len(places) else f"{len(rows)} of {len(places)}"
+        why = extent if self._whole else "there may be more"
+        # Excerpts with one heading are merged, so the heading says all that makes a list differ.
+        heading = f"lines with `{word}` outside {own} and the tests"
+        yield Excerpt(heading, rows, why, weight=1 / sqrt(len(code) or len(places) or 1))
+
     def _beside(self, sites: Sequence[Site], why: str, *reaches: int) -> Iterator[Excerpt]:
-        """Rings around each place. Each but the line alone reaches into a block that it opens."""
+        """Rings around each place."""
         for source, line, _ in sites:
             scope = source.scope(line)
-            weight = _ALIKE ** min(self._mentions.likeness(source, line), 4) / len(sites) ** 0.25
-            if scope and source.path == self._source.path and self._patch.touches(scope):
+            weight = _ALIKE ** min(self._likeness(source, line), 4) / len(sites) ** 0.25
+            edits = self._patch.edits if source.path == self._source.path else []
+            if scope and any(edit.touches(scope) for edit in edits):
                 weight *= _IN_EDITED_FUNCTION
             for reach in reaches:
-                below = reach and reach + min(block_end(source.lines, line) - line, _GUARDED)
-                yield _lead(source, window(scope, line - reach, line + below), why, weight)
+                yield _lead(source, window(scope, line - reach, line + reach), why, weight)
+
+    def _likeness(self, source: Source, line: int) -> int:
+        beside = " ".join(source.lines[max(line - _BESIDE, 0) : line + _BESIDE])
+        return sum(name in beside for name in self._hints)
 
 
-def _body(symbol: Symbol, verb: str) -> list[Excerpt]:
-    """Its start, with the comment above it, and the whole of all but a class."""
-    source, found = symbol
-    first = found.start
-    while first - 1 in source.outline.comments and found.start - first < _DOC_COMMENT:
-        first -= 1
-    lines = range(first, found.end + 1)
-    code = [line for line in lines if line <= found.body + 2 or line not in source.outline.comments]
-    lengths = (15,) if found.role == "class" else (15, 120)
-    return [_lead(source, code[:length], f"{verb} `{found.name}`") for length in lengths]
+def _body(symbol: Symbol, verb: str) -> Iterator[Excerpt]:
+    """Its start, and then the whole of all but a class. Only the comments at its top are kept."""
+    (source, found), comments = symbol, symbol.source.outline.comments
+    lines = range(found.start - (found.start - 1 in comments), found.end + 1)
+    code = [line for line in lines if line <= found.body + 2 or line not in comments]
+    for length in (15,) if found.role == "class" else (15, 120):
+        yield _lead(source, code[:length], f"{verb} `{found.name}`")
 
 
 def _lead(at: Source, lines: Iterable[int], why: str, weight: float = 1, cause: int = 0) -> Excerpt:

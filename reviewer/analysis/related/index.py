@@ -9,13 +9,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from posixpath import commonprefix
+from posixpath import basename, commonprefix
 
+from reviewer.analysis.imports import module_stem
 from reviewer.analysis.languages import language_of
 from reviewer.analysis.symbols import Definition, Outline, outline
-from reviewer.core.listing import numbered
+from reviewer.core.listing import as_data, numbered
 from reviewer.core.paths import is_test
-from reviewer.core.text import clip, split_lines
+from reviewer.core.text import clip, one_line, split_lines
 
 _WORDS_ONLY = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
@@ -23,8 +24,7 @@ _WORDS_ONLY = bytes(
 _WORD = re.compile(r"\w+")
 _NOT_WRITTEN_BY_HAND = re.compile(rb"\0|@generated|DO NOT EDIT")
 _LONGEST_AVERAGE_LINE = 300
-_MOST_BYTES = 500_000
-LINE_CHARACTERS = 200
+_LINE_CHARACTERS = 200
 
 
 class Source:
@@ -35,13 +35,19 @@ class Source:
         self.text = text
         self.lines = split_lines(text)
         self.language = language_of(path)
+        self.module = basename(module_stem(path))
         self._rows: dict[int, str] = {}
 
     def row(self, line: int) -> str:
         """A line as a model sees it."""
         if line not in self._rows:
-            self._rows[line] = numbered([clip(self.lines[line - 1], LINE_CHARACTERS)], line)
+            self._rows[line] = numbered([clip(self.lines[line - 1], _LINE_CHARACTERS)], line)
         return self._rows[line]
+
+    def place(self, line: int) -> str:
+        """The same for a list of several files' lines."""
+        text = clip(self.lines[line - 1].strip(), _LINE_CHARACTERS)
+        return as_data(one_line(f"{self.path}:{line}: {text}"))
 
     @cached_property
     def outline(self) -> Outline:
@@ -53,21 +59,11 @@ class Source:
 
     @cached_property
     def imported_words(self) -> set[str]:
-        statements = (found[0] for found in self.language.imports.finditer("\n" + self.text))
-        return set(re.findall(r"\w+|\*", " ".join(statements)))
+        return set(re.findall(r"\w+|\*", " ".join(found[0] for found in self.imports)))
 
     @cached_property
-    def imported_names(self) -> set[str]:
-        """Those of its imported words that are not a module's own name."""
-        statements = self.language.imports.finditer("\n" + self.text)
-        return {name for found in statements for name in re.findall(r"\w+", found["names"])}
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Definition]]:
-        by_name = defaultdict(list)
-        for found in self.outline.definitions:
-            by_name[found.name].append(found)
-        return by_name
+    def imports(self) -> list[re.Match[str]]:
+        return list(self.language.imports.finditer("\n" + self.text))
 
     def naming(self, word: str) -> Iterator[int]:
         for line, text in enumerate(self.lines, 1):
@@ -75,7 +71,7 @@ class Source:
                 yield line
 
     def named(self, name: str) -> list[Definition]:
-        return self._by_name.get(name, [])
+        return [found for found in self.outline.definitions if found.name == name]
 
     def scope(self, line: int) -> Definition | None:
         """The outermost function or value that holds a line."""
@@ -95,7 +91,7 @@ class Index:
         for path, data in blobs:
             check()
             is_packed = len(data) > _LONGEST_AVERAGE_LINE * (data.count(b"\n") + 10)
-            if is_packed or len(data) > _MOST_BYTES or _NOT_WRITTEN_BY_HAND.search(data, 0, 500):
+            if is_packed or _NOT_WRITTEN_BY_HAND.search(data, 0, 500):
                 continue
             mentions = self._in_tests if is_test(path) else self._in_code
             for word in words.intersection(data.translate(_WORDS_ONLY).split()):

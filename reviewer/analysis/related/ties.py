@@ -78,9 +78,11 @@ class Ties:
     def may_reach(self, origin: Source, symbol: Symbol) -> bool:
         """A quick test that spares most files a parse."""
         home, found = symbol
+        if not can_use(origin.path, home.path):
+            return False
         if found.owner and (found.member_of in origin.words or self._is_distinctive(found.name)):
             return True
-        names_module = basename(module_stem(home.path)) in origin.imported_words
+        names_module = home.module in origin.imported_words
         if not (names_module or origin is home or _may_come_from_outside(origin, found.name)):
             return False
         return self._reaches(origin, home.path, found.name)
@@ -96,9 +98,8 @@ class Ties:
             return self._is_tied_member(site, symbol)
         if use.receiver:  # as in `module.name`, or in Go's `C.name`
             qualifiers = [*module_stem(home.path).split("/")[-2:], home.language.family.upper()]
-            is_alias = use.receiver in origin.imported_names and self._is_distinctive(use.name)
-            is_own_constant = use.name.isupper() and origin.path == home.path
-            is_meant = use.receiver in qualifiers or is_alias or is_own_constant
+            is_alias = any(use.receiver in re.findall(r"\w+", at["names"]) for at in origin.imports)
+            is_meant = use.receiver in qualifiers or (is_alias and self._is_distinctive(use.name))
             return is_meant and self._reaches(origin, home.path, use.name)
         if origin.imported_words & {use.name, "*"} or origin.language.one_namespace:
             return self._reaches(origin, home.path, use.name)
@@ -161,9 +162,8 @@ class Ties:
             paths = [path for start in starts for path in nearest(paths, start, 2)]
         others = sorted(path for path in set(paths) - {origin.path} if can_use(origin.path, path))
         for path in sorted(others, key=lambda path: not self._graph.imports(origin.path, path)):
-            stem = basename(module_stem(path))
-            names_its_class = stem in origin.words and not stem.islower()
-            if names_its_class or self._reaches(origin, path, name):
+            stem = basename(module_stem(path))  # a file may be named for its class
+            if (stem in origin.words and not stem.islower()) or self._reaches(origin, path, name):
                 yield self.read(path)
 
     def _sees(self, origin: Source, path: str) -> bool:

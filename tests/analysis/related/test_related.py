@@ -7,17 +7,21 @@ from hypothesis import strategies as st
 
 from reviewer.analysis.related.excerpts import excerpt, fit, ranked, render
 from reviewer.analysis.related.index import Source
-from reviewer.analysis.related.search import find_related
 from reviewer.analysis.units import pack_units
 from reviewer.core.change import Change, ChangedFile
 from reviewer.core.errors import Stopped
 from reviewer.core.repository import MemoryRepository
 from reviewer.git.trees import commit_trees
 from reviewer.review.find_symbol import find_symbol
+from reviewer.review.related import RelatedCode
 from tests.analysis.related.cases import PROJECTS
 from tests.analysis.test_symbols import ODD
 
 GAP = "\n" * 12  # keeps two pieces of a file out of each other's hunks and windows
+
+
+def find_related(change, repository, check=lambda: None):
+    return RelatedCode(change, repository, check)
 
 
 @pytest.fixture
@@ -52,7 +56,7 @@ def excerpts(commit):
 
     def find(files, head=None):
         found, path = find_related(*commit(files, head)), next(iter(files))
-        return [*found.code[path], *found.tests[path]]
+        return [*found.code(path), *found.tests(path)]
 
     return find
 
@@ -64,7 +68,7 @@ def related(excerpts):
     def find(files, head=None):
         found = (f"{each.heading}: {each.why}" for each in excerpts(files, head))
         return [
-            text for text in dict.fromkeys(found) if not re.search("^lines|: around|: single", text)
+            text for text in dict.fromkeys(found) if not re.search("^lines|: around|: places", text)
         ]
 
     return find
@@ -92,8 +96,8 @@ def test_a_function_is_shown_whole_and_a_very_long_one_near_the_change(excerpts)
         found = excerpts({"a.py": f"def run(job):\n{body}    «a|b»()\n{body}" + "x = 1\n" * 200})
         return {line for each in found if each.why == "around the change" for line in each.rows}
 
-    assert lines_shown(60) == set(range(1, 123)) - set(range(59, 66))  # the diff shows those
-    assert {1, *range(930, 999), *range(1006, 1075)} <= lines_shown(1000) <= {1, *range(882, 1123)}
+    assert lines_shown(60) == set(range(1, 123))
+    assert {1, *range(930, 1075)} <= lines_shown(1000) <= {1, *range(882, 1123)}
 
 
 def test_a_small_file_is_shown_whole_without_the_lines_of_its_diff(commit):
@@ -235,15 +239,11 @@ def test_every_callers_line_is_shown_before_the_rest_of_any_caller(commit):
     assert code.count("fetch(1)") == 2 and code.count("x = 1") < 5
 
 
-def test_a_caller_of_a_caller_in_the_same_file_is_shown(related):
-    text = f"def low():\n    «a|b»(){GAP}def middle():\n    low(){GAP}def top():\n    middle()\n"
-    assert related({"a.py": text + "x = 1\n" * 200}) == ["a.py: uses `low`", "a.py: uses `middle`"]
-
-
-def test_a_line_that_shares_a_field_is_shown_and_another_functions_variable_is_not(commit):
-    text = f"def f(job):\n    «|size = job.limit»{GAP}def g():\n    size = 1\n    top = it.limit\n"
+def test_a_place_that_shares_a_field_is_shown_and_another_functions_variable_is_not(commit):
+    text = f"def f(job):\n    «|size = job.limit»{GAP}def g():\n    size = 1{GAP}"
+    text += "    check(it)\n    top = it.limit\n"
     [code] = shown(*commit({"a.py": text + "x = 1\n" * 200, "b.py": "size = 2\n"}))
-    assert "def g():" in code and "top = it.limit" in code and "size" not in code
+    assert "def g():" in code and "check(it)" in code and "it.limit" in code and "size" not in code
 
 
 def test_the_rest_of_an_edits_function_comes_before_the_places_that_it_shares_names_with(excerpts):
@@ -276,7 +276,7 @@ def test_a_file_that_is_emptied_may_have_set_a_field(related):
     assert "a/Row.java: defines `Row`" in related(files, {"a/A.java": None})
 
 
-def test_the_reader_of_a_field_that_an_edit_sets_is_shown_with_the_block_it_guards(excerpts):
+def test_the_reader_of_a_field_that_an_edit_sets_is_shown_with_the_lines_after_it(excerpts):
     steps = "      Step();\n" * 12
     files = {
         "a/A.cs": "class A {\n  void F() {\n    «|Add(new Row { IsRange = true });»\n  }\n}\n",
@@ -285,7 +285,7 @@ def test_the_reader_of_a_field_that_an_edit_sets_is_shown_with_the_block_it_guar
         f"{steps}    }}\n{steps}  }}\n}}\n",
     }
     reader = next(each for each in excerpts(files) if each.heading == "c/C.cs")
-    assert set(range(2, 17)) <= set(reader.rows)
+    assert set(range(2, 12)) <= set(reader.rows)
 
 
 def test_a_call_is_followed_however_many_other_names_the_edits_use(related):
@@ -381,11 +381,11 @@ def test_what_the_rest_of_the_function_calls_is_shown_nearest_first(related):
     assert related(files) == ["b.py: defines `send`", "b.py: defines `lookup`"]
 
 
-def test_a_registered_constant_comes_with_those_that_it_is_built_from(related):
+def test_a_constant_that_is_reached_through_an_alias_comes_with_those_it_is_built_from(related):
     found = related(
         {
-            "a.js": "const { rules } = require('./b')\ncheck(«1|rules.EMAIL»)\n",
-            "b.js": f"define('HOST', '[a-z]+'){GAP}define('EMAIL', `.+@${{rules.HOST}}`)\n",
+            "a.js": "import * as rules from './b'\ncheck(«1|rules.EMAIL»)\n",
+            "b.js": f"const HOST = '[a-z]+'{GAP}export const EMAIL = `.+@${{HOST}}`\n",
         }
     )
     assert found == ["b.js: defines `EMAIL`", "b.js: defines `HOST`"]
@@ -431,7 +431,7 @@ def test_another_files_words_do_not_steer_the_search_among_many_callers(commit):
     }
     files |= callers | {f"l{n}.py": "load_user = 1\n" for n in range(9)}
     alone, together = (find_related(*commit(files | more)) for more in ({}, {"z.py": "«|y = lib»"}))
-    assert alone.code["a.py"] == together.code["a.py"]
+    assert alone.code("a.py") == together.code("a.py")
 
 
 def test_deleting_a_method_does_not_count_as_changing_the_one_above(related):
@@ -484,8 +484,8 @@ def test_a_files_excerpts_do_not_depend_on_which_other_files_changed(commit, lan
     path = next(iter(files))
     others = {other: f"«|{text}»" for other, text in files.items() if other != path}
     alone, together = (find_related(*commit(tree)) for tree in (files, files | others))
-    assert alone.code[path] == together.code[path]
-    assert any(alone.code[path])
+    assert alone.code(path) == together.code(path)
+    assert any(alone.code(path))
 
 
 @pytest.mark.parametrize("text", ODD.values(), ids=ODD)
@@ -503,7 +503,7 @@ def test_the_search_ends_when_the_review_must_stop(commit):
         raise Stopped("cancelled")
 
     with pytest.raises(Stopped):
-        find_related(*commit({"a.py": "«a|b»()\n"}), check)
+        find_related(*commit({"a.py": "«a|b»()\n"}), check).code("a.py")
 
 
 @pytest.mark.parametrize("whole", [True, False])

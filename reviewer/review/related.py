@@ -1,0 +1,50 @@
+"""Decides when related code is searched for: as late as it can be, and once for each file."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+
+from reviewer.analysis.related.excerpts import Excerpt, Related
+from reviewer.analysis.related.search import open_search
+from reviewer.core.change import Change
+from reviewer.core.paths import is_prose
+from reviewer.core.repository import Repository
+
+
+class RelatedCode:
+    """A file's turn comes when a prompt needs it, so no call waits for the last file's search."""
+
+    def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
+        self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
+        self._open = cache(partial(open_search, self._files, repository, check))
+        self._found: dict[str, Related] = {}
+        self._searching = threading.Lock()
+
+    def index_meanwhile(self) -> None:
+        """A failure is dropped here, and met again by whoever needs the index."""
+
+        def index() -> None:
+            with self._searching:
+                self._open()
+
+        if self._files:
+            pool = ThreadPoolExecutor(1, thread_name_prefix="index")
+            pool.submit(index)
+            pool.shutdown(wait=False)
+
+    def code(self, path: str) -> list[Excerpt]:
+        return self._of(path).code
+
+    def tests(self, path: str) -> list[Excerpt]:
+        return self._of(path).tests
+
+    def is_pending(self, path: str) -> bool:
+        return path in self._files and path not in self._found
+
+    def _of(self, path: str) -> Related:
+        if self.is_pending(path):
+            with self._searching:
+                if self.is_pending(path):  # another thread may have come first
+                    self._found[path] = self._open()(path)
+        return self._found.get(path, Related([], []))
