@@ -47,9 +47,17 @@ def import_provider() -> None:
     BaseModel.model_config["defer_build"] = True
     try:
         import_module(PROVIDER)
+        _skip_file_ids()
     finally:
         del BaseModel.model_config["defer_build"]
         gc.freeze()
         # Start-up raised it. A call leaves its prompt in reference cycles, which must not pile up.
         gc.set_threshold(_USUAL_GC_THRESHOLD)
         gc.enable()
+
+
+def _skip_file_ids() -> None:
+    """We send no files. To look for their ids, litellm's first call imports its proxy server."""
+    vars(import_module("litellm.main"))["update_messages_with_model_file_ids"] = (
+        lambda messages, **_: messages
+    )

@@ -106,8 +106,8 @@ class Finder:
     def _other_places(self, site: Site, meanings: Sequence[Symbol]) -> Iterator[Excerpt]:
         """Where else a name stands: what reads the same value, or shows how a call should go."""
         name, why = site.use.name, "places that share a name with the change"
-        lines = self._beside(sites_in(self._source, name), why, 0, 3)
-        yield from _scaled(lines, _DEFINED if meanings else 1)
+        unseen = [at for at in sites_in(self._source, name) if at.line not in self._patch.shown]
+        yield from _scaled(self._beside(unseen, why, 0, 3), _DEFINED if meanings else 1)
         if self._patch.limits.peers and len(self._index.mentioning(name)) <= _MOST_PEER_FILES:
             users = self._users(meanings[0]) if meanings else []
             peers = [each for each in users if each.source.path != self._source.path]
