@@ -38,8 +38,8 @@ Link = tuple[str, str]  # a file, and one that it uses
 
 
 def related_room(patches: int) -> int:
-    """The characters of related code that a patch of this size is worth."""
-    return min(8_750 + patches * 2 // 3, MOST_RELATED)
+    """The characters of related code that every reader of a patch of this size is shown."""
+    return min(6_750 + patches // 2, 16_000)
 
 
 class Sizes(NamedTuple):
@@ -102,6 +102,10 @@ class Unit:
     @property
     def paths(self) -> list[str]:
         return [file.path for file in self.files]
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
 
     @property
     def risk(self) -> float:

@@ -36,12 +36,16 @@ class Load:
     """A unit's share of the work."""
 
     shared_tokens: float
+    correctness_tokens: float  # the related code that only this reading has
     readings: int
 
     @classmethod
     def of(cls, unit: Unit, readings: int, prompts: UnitPrompts) -> "Load":
-        characters = sum(map(len, prompts.build("propose", unit, []).parts))
-        return cls(_TOOL_TOKENS + characters / CHARACTERS_A_TOKEN, readings)
+        shared, whole = (
+            sum(map(len, prompts.build("propose", unit, [], extra=extra).parts)) / CHARACTERS_A_TOKEN
+            for extra in ([], prompts.more_related(unit))
+        )
+        return cls(_TOOL_TOKENS + shared, whole - shared, readings)
 
 
 def prompts_to_measure(material: Material, settings: Settings, window: int | None) -> UnitPrompts:
@@ -62,8 +66,9 @@ def estimate(loads: Sequence[Load], habits: Habits, price: Price | None, *, plan
         conversations = load.readings + habits.verifications
         calls += conversations * habits.calls
         sent += conversations * habits.calls * (load.shared_tokens + _BRIEF_TOKENS)
-        sent += conversations * resent_turns * turn_tokens
+        sent += conversations * resent_turns * turn_tokens + habits.calls * load.correctness_tokens
         new += load.shared_tokens + conversations * (_BRIEF_TOKENS + turns * turn_tokens)
+        new += load.correctness_tokens
     if plan and loads:
         plan_tokens = max(load.shared_tokens for load in loads)
         calls += 1

@@ -52,9 +52,8 @@ class UnitPrompts:
             return Prompt(system, shared, [*own, NO_TOOLS], instructions)
 
         room = self.room(step, unit, own)
-        worth = related_room(sum(piece.size for piece in unit.pieces))
         candidates = ranked(self.material.related.code, unit)
-        related = fit(candidates, unit.lines, min(worth, self.sizes.related))
+        related = fit(candidates, unit.lines, min(related_room(unit.size), self.sizes.related))
         shown = unit.lines | {
             path: {*each.rows, *unit.lines.get(path, ())} for path, each in related.items()
         }
@@ -65,11 +64,15 @@ class UnitPrompts:
         shared = [*self._essentials(unit), _block(related)]
         return Prompt(system, shared, [excerpts, *own], instructions)
 
+    def more_related(self, unit: Unit) -> list[Excerpt]:
+        """Up to twice the related code that every call has. `build` drops what is there already."""
+        room = min(2 * related_room(unit.size), self.sizes.related)
+        return list(fit(ranked(self.material.related.code, unit), unit.lines, room).values())
+
     def tests_of(self, unit: Unit) -> list[Excerpt]:
         """The existing tests of what a unit alters."""
-        room = related_room(sum(piece.size for piece in unit.pieces)) // 2
-        tests = ranked(self.material.related.tests, unit)
-        return list(fit(tests, unit.lines, min(room, self.sizes.related // 3)).values())
+        room = min(related_room(unit.size) * 2 // 3, self.sizes.related // 3)
+        return list(fit(ranked(self.material.related.tests, unit), unit.lines, room).values())
 
     def room(self, step: str, unit: Unit, own: Sequence[str]) -> int:
         """The characters that such a prompt leaves for related code."""

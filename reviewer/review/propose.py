@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from reviewer.analysis.related.excerpts import Excerpt
 from reviewer.core.captured import CapturedChange
 from reviewer.core.change import ChangedFile
 from reviewer.core.errors import ReviewError
@@ -15,9 +16,9 @@ from reviewer.models.conversation import Conversation
 from reviewer.outcome.gates import off_changed_line
 from reviewer.review.answers import MAX_CANDIDATES, Candidates
 from reviewer.review.candidates import is_grounded, to_finding
-from reviewer.review.prompts import tagged
+from reviewer.review.prompts import UnitPrompts, tagged
 from reviewer.review.reader import Reader
-from reviewer.review.tasks import Branch
+from reviewer.review.tasks import CORRECTNESS, Branch
 
 MISPLACED = (
     "These findings are not on a line that the change added or deleted:\n{}\n"
@@ -42,9 +43,9 @@ class Proposal:
 
 def propose(branch: Branch, parent: Step, reader: Reader, captured: CapturedChange) -> Proposal:
     task, files, diffs_only = branch.task, captured.files, branch.diffs_only
-    tests = reader.prompts.tests_of(branch.unit) if task.brief.name == TESTS else []
+    extra = [] if diffs_only else _own_excerpts(branch, reader.prompts)
     prompt = reader.prompts.build(
-        "propose", branch.shown, _asked(branch), diffs_only=diffs_only, extra=tests
+        "propose", branch.shown, _asked(branch), diffs_only=diffs_only, extra=extra
     )
     with reader.trace.step("propose", parent) as step:
         conversation = reader.converse(step, prompt, Candidates, branch.rank, diffs_only=diffs_only)
@@ -60,6 +61,14 @@ def propose(branch: Branch, parent: Step, reader: Reader, captured: CapturedChan
     candidates, dropped = _worth_verifying(found, files)
     reply = answer.reply if task.note_id else ""
     return Proposal(candidates, dropped, answer.question, reply, _loss(answer))
+
+
+def _own_excerpts(branch: Branch, prompts: UnitPrompts) -> list[Excerpt]:
+    """The code that only one specialist has a use for. Correctness follows values the furthest."""
+    name = branch.task.brief.name
+    if name == CORRECTNESS:
+        return prompts.more_related(branch.unit)
+    return prompts.tests_of(branch.unit) if name == TESTS else []
 
 
 def _asked(branch: Branch) -> list[str]:

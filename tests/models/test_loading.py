@@ -47,6 +47,15 @@ import_provider()
 collects = gc.isenabled() and gc.get_threshold()[0] < 1_000
 print(json.dumps([gc.get_freeze_count() > 0, collects, BaseModel.model_config]))
 """
+COMMAND = """
+import json, sys
+import reviewer
+from reviewer.models.loading import claim_process
+
+claim_process()
+run = reviewer.review_target("fixture:invoice-totals")
+print(json.dumps([run.status, "litellm.proxy.proxy_server" in sys.modules]))
+"""
 
 
 def printed_by(code, folder, env=None):
@@ -62,3 +71,7 @@ def test_a_review_leaves_its_hosts_collector_warnings_and_pydantic_alone(model, 
 
 def test_our_own_process_takes_the_shortcut_and_then_collects_again(tmp_path):
     assert printed_by(OWN, tmp_path) == [True, True, {}]
+
+
+def test_our_own_process_never_imports_litellms_proxy_server(model, tmp_path):
+    assert printed_by(COMMAND, tmp_path, model.env()) == ["complete", False]

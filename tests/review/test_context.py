@@ -1,5 +1,7 @@
 """What each step is shown beside its diffs, and what the look-up tools answer."""
 
+import re
+
 import pytest
 
 from reviewer.core.errors import ReviewError
@@ -7,7 +9,7 @@ from reviewer.core.repository import MemoryRepository
 from reviewer.git.trees import commit_trees
 from reviewer.review.tasks import Focus
 from reviewer.review.tools import FindSymbol, Lookups, Search
-from tests.fakes.model import Tools
+from tests.fakes.model import Error, Tools
 from tests.fakes.reviewing import BASE, HEAD, bug
 
 
@@ -16,6 +18,48 @@ def test_only_the_tests_specialist_is_shown_the_existing_tests(review, model):
     review({**BASE, "tests/test_pages.py": test})
     assert "== [7]" in model.calls(brief="tests")[0].text
     assert "== [7]" not in model.calls(brief="correctness")[0].text
+
+
+def test_the_correctness_reader_gets_more_related_code_after_the_shared_part(review, model):
+    callers = {
+        f"shop/list_{n}.py": "from shop.pages import page_of\n\ndef show(rows):\n"
+        + "".join(f"    part_{n}_{row} = rows[{row}] + {'1 + ' * 9}1\n" for row in range(15))
+        + "    return page_of(rows, 1, 5)\n"
+        for n in range(16)
+    }
+    review({**BASE, **callers})
+    correctness, security = (
+        re.findall(r"part_\d+_\d+", model.calls(brief=name)[0].text)
+        for name in ("correctness", "security")
+    )
+    assert correctness[: len(security)] == security != []
+    assert len(set(correctness)) == len(correctness) > 1.5 * len(security)
+
+
+def test_related_code_is_not_sought_for_files_that_no_prompt_needs(review, model):
+    files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 100 for n in range(50)}
+    assert all(file.digest for file in review({}, files, specialists="correctness").change.files)
+    model.on("Plan", Error(401))
+    assert not any(file.digest for file in review({}, files).change.files)
+
+
+def test_a_tree_that_cannot_be_indexed_is_not_passed_over_in_silence(review, model, monkeypatch):
+    def unreadable(*_):
+        raise ReviewError("the pack file is damaged")
+
+    monkeypatch.setattr("reviewer.review.related.open_search", unreadable)
+    planned = review()
+    assert planned.status == "failed" and "the pack file is damaged" in planned.reason
+    readings = [reading for _, reading in review(quick=True).branches() if not reading.superseded]
+    assert readings and all(reading.diffs_only for reading in readings)
+
+
+@pytest.mark.parametrize(("count", "is_listed"), [(39, True), (40, False)])
+def test_the_planner_is_told_the_tests_of_up_to_forty_files(review, model, count, is_listed):
+    test = "from shop.pages import page_of\ndef test_first():\n    assert page_of([7], 1) == [7]\n"
+    others = {f"more/part_{n}.py": "SIZE = 1\n" for n in range(count)}
+    review({**BASE, "tests/test_pages.py": test}, {**HEAD, **others}, specialists="correctness")
+    assert ("| tests/test_pages.py" in model.calls("Plan")[0].text) == is_listed
 
 
 def test_a_reader_is_told_the_names_of_skipped_files(review, model):

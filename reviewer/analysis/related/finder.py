@@ -27,8 +27,9 @@ _SECOND_HAND = 1 / 8  # what a definition uses
 _IN_EDITED_FUNCTION = 1 / 4
 _FROM_A_TEST = 1 / 20
 
-_RINGS = (12, 36, 120)  # lines, like the next two
-_SMALL_FILE = 150
+_RINGS = (12, 36, 120)  # lines, like the next three
+_NEIGHBOURS = 30
+_SMALL_FILE = 300
 _BESIDE = 8
 _MOST_HINTS = 8
 _MOST_PEER_FILES = 25
@@ -62,9 +63,11 @@ class Finder:
             yield from _scaled(self._beside(tests, f"tests `{found.name}`", 8, 30), 1, cause)
 
     def _around(self) -> Iterator[Excerpt]:
-        """The function around each edit, in widening rings, and all of a small file."""
+        """Each edit's function in widening rings, its neighbours, and all of a small file."""
         source, why = self._source, "around the change"
         for edit in self._patch.edits:
+            neighbours = range(edit.start - _NEIGHBOURS, edit.end + _NEIGHBOURS)
+            yield _lead(source, neighbours, why, cause=edit.start)
             if scope := edit.scope(source):
                 rings = (window(scope, edit.start - reach, edit.end + reach) for reach in _RINGS)
                 yield from (_lead(source, ring, why, _AROUND, edit.start) for ring in rings)

@@ -93,7 +93,7 @@ def test_definitions_callers_and_tests_are_found_and_namesakes_are_not(related, 
 def test_a_function_is_shown_whole_and_a_very_long_one_near_the_change(excerpts):
     def lines_shown(length):
         body = "    step()\n" * length
-        found = excerpts({"a.py": f"def run(job):\n{body}    «a|b»()\n{body}" + "x = 1\n" * 200})
+        found = excerpts({"a.py": f"def run(job):\n{body}    «a|b»()\n{body}" + "x = 1\n" * 300})
         return {line for each in found if each.why == "around the change" for line in each.rows}
 
     assert lines_shown(60) == set(range(1, 123))
@@ -239,17 +239,23 @@ def test_every_callers_line_is_shown_before_the_rest_of_any_caller(commit):
     assert code.count("fetch(1)") == 2 and code.count("x = 1") < 5
 
 
+def test_an_edit_outside_any_function_is_shown_with_its_neighbours(commit):
+    text = f"far = 1{GAP * 2}near = 2{GAP}«|limit = 3»\n" + "x = 1\n" * 300
+    [code] = shown(*commit({"a.py": text}))
+    assert "near = 2" in code and "far" not in code
+
+
 def test_a_place_that_shares_a_field_is_shown_and_another_functions_variable_is_not(commit):
-    text = f"def f(job):\n    «|size = job.limit»{GAP}def g():\n    size = 1{GAP}"
+    text = f"def f(job):\n    «|size = job.limit»{GAP * 3}def g():\n    size = 1{GAP}"
     text += "    check(it)\n    top = it.limit\n"
-    [code] = shown(*commit({"a.py": text + "x = 1\n" * 200, "b.py": "size = 2\n"}))
+    [code] = shown(*commit({"a.py": text + "x = 1\n" * 300, "b.py": "size = 2\n"}))
     assert "def g():" in code and "check(it)" in code and "it.limit" in code and "size" not in code
 
 
 def test_the_rest_of_an_edits_function_comes_before_the_places_that_it_shares_names_with(excerpts):
     body = "    x\n" * 10
     text = f"def f():\n{body}    «|j.limit»\n{body}{GAP}def g():\n    i.limit\n"
-    lines = [line for each in excerpts({"a.py": text + "x = 1\n" * 200}) for line in each.rows]
+    lines = [line for each in excerpts({"a.py": text + "x = 1\n" * 300}) for line in each.rows]
     assert lines.index(22) < lines.index(36)  # the end of `f`, and the line in `g`
 
 
