@@ -24,7 +24,6 @@ _CALLED = 2  # against a name that is only read
 _DEFINED = 2  # against a name whose definition is not found
 _ALIKE = 1.35  # for each of the change's weightiest names that stands beside a place
 _SECOND_HAND = 1 / 8  # what a definition uses
-_IN_EDITED_FUNCTION = 1 / 4
 _FROM_A_TEST = 1 / 20
 
 _RINGS = (12, 36, 120)  # lines, like the next three
@@ -187,9 +186,6 @@ class Finder:
         for source, line, _ in sites:
             scope = source.scope(line)
             weight = _ALIKE ** min(self._likeness(source, line), 4) / len(sites) ** 0.25
-            edits = self._patch.edits if source.path == self._source.path else []
-            if scope and any(edit.touches(scope) for edit in edits):
-                weight *= _IN_EDITED_FUNCTION
             for reach in reaches:
                 yield _lead(source, window(scope, line - reach, line + reach), why, weight)
 
