@@ -44,7 +44,7 @@ class Ticket:
     waits_for_cache_until: float
     max_tokens: int = 0
     cost: float = 0  # the most that the call can cost, until the caller settles it
-    saving: float = 0  # what `cost` leaves out, because the cache holds the prefix
+    saving: float = 0  # the part of `cost` that it was admitted without, as the cache holds it
     usage: Usage | None = None  # the caller's to set, when a reply is whole
 
     def waits_for_cache(self) -> bool:
@@ -111,7 +111,7 @@ class CallBudget:
             charge.sent()
             spare_tokens = max(ticket.max_tokens - charge.fair_limit, 0)
             for claim in self._claims_of(ticket):
-                claim.call_cost = reserved - spare_tokens * charge.price.output
+                claim.call_cost = reserved - ticket.saving - spare_tokens * charge.price.output
         try:
             yield ticket
         finally:
@@ -177,10 +177,9 @@ class CallBudget:
             return True
 
         # Its share is too small, so it takes the least that is fair, and counts on the cache.
-        saving = charge.sure_saving()
-        if least_cost - saving <= self._free(ticket, for_verifier, saving) - kept:
+        if least_cost <= self._free_with_cache(ticket, least_cost) - kept:
             ticket.max_tokens = charge.fair_limit
-            ticket.cost, ticket.saving = least_cost - saving, saving
+            ticket.cost, ticket.saving = least_cost, charge.sure_saving()
             return True
         self.shortage.largest_call = max(self.shortage.largest_call, least_cost)
         if self._in_flight or kept:
@@ -190,12 +189,19 @@ class CallBudget:
         self._first_refused |= self._is_first(ticket)
         raise self._refusal(charge)
 
-    def _free(self, ticket: Ticket, for_verifier: float, saving: float = 0) -> float:
+    def _free(self, ticket: Ticket, for_verifier: float, for_miss: float = 0) -> float:
         """What the call may draw on, which leaves enough for a verifier or for one cache miss."""
-        kept = max([saving, *(other.saving for other in self._in_flight)])
+        kept = for_miss
         if ticket.rank != VERIFYING:
             kept = max(kept, min(for_verifier, _MOST_FOR_VERIFIERS * self._max_cost))
         return self._max_cost - self._committed - kept
+
+    def _free_with_cache(self, ticket: Ticket, cost: float) -> float:
+        """The same if the cache serves this call, its verifier and all but one of the others."""
+        own = ticket.charge.sure_saving()
+        savings = [own, *(other.charge.sure_saving() for other in self._in_flight)]
+        for_verifier = own + _VERIFIER_CALLS * (cost - own)
+        return self._free(ticket, for_verifier, max(savings)) + sum(savings)
 
     def _share(self, free: float) -> float:
         """An even share among the calls that could run at once, and no more than is free."""

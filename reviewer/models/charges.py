@@ -76,7 +76,8 @@ class Charge:
         record = self._record
         if record.misses or record.hits < _HITS_THAT_PROVE_A_CACHE:
             return 0
-        stored = self._segments[: record.stored_count(self._segments)]
+        count = self._expected if self._sent_at else record.stored_count(self._segments)
+        stored = self._segments[:count]
         return record.gauge.closely(stored) * (self.price.input - self.price.cached)
 
     def gains_by_waiting(self) -> bool:

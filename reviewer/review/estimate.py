@@ -42,7 +42,8 @@ class Load:
     @classmethod
     def of(cls, unit: Unit, readings: int, prompts: UnitPrompts) -> "Load":
         shared, whole = (
-            sum(map(len, prompts.build("propose", unit, [], extra=extra).parts)) / CHARACTERS_A_TOKEN
+            sum(map(len, prompts.build("propose", unit, [], extra=extra).parts))
+            / CHARACTERS_A_TOKEN
             for extra in ([], prompts.more_related(unit))
         )
         return cls(_TOOL_TOKENS + shared, whole - shared, readings)

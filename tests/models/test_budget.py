@@ -3,18 +3,27 @@
 import random
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
 from reviewer.core.cancellation import Cancellation
-from reviewer.core.errors import ReviewError
+from reviewer.core.errors import ReviewError, Stopped
 from reviewer.core.trace import Trace, Usage
 from reviewer.models.budget import VERIFYING, CallBudget, Claim
 from reviewer.models.caller import Caller
 from reviewer.models.conversation import Conversation
 from reviewer.models.inputs import segments_of
-from reviewer.models.protocol import Caching, Call, Completion, Model, Price, Prompt, Tool
+from reviewer.models.protocol import (
+    Caching,
+    Call,
+    Completion,
+    Model,
+    ModelRequest,
+    Price,
+    Prompt,
+    Tool,
+)
 from reviewer.review.answers import Candidates
 from reviewer.review.tools import Search
 
@@ -124,3 +133,37 @@ def test_the_cap_is_never_passed():
             shares_spent.append(provider.spent / cap)
     # Otherwise a budget that refused every call would pass.
     assert len(shares_spent) > 20 and sorted(shares_spent)[len(shares_spent) // 2] > 0.8
+
+
+def calls_at_once(*, one_sent_before_the_proof):
+    """How many readers of a cached unit fit under a close cap, once the cache has proved itself."""
+    provider, budget, stop = Provider(random.Random(0)), CallBudget(0.4, 64), Cancellation()
+    provider.caching = Caching.ANTHROPIC
+    request = ModelRequest(
+        Prompt("Review.", ["p" * 80_000], ["Brief."]), tools=[Tool("search", Search, str)]
+    )
+
+    def answered_for_nothing():
+        with budget.admit(provider, request, 0, 1024, stop) as ticket:
+            budget.reply_began(ticket)
+            ticket.usage = Usage(calls=1, input_tokens=16_000, cached_tokens=16_000)
+            ticket.cost = 0
+
+    budget.expect(Claim(0, first=False) for _ in range(64))
+    in_flight = []
+    with ExitStack() as stack, suppress(Stopped):
+        answered_for_nothing()
+        if one_sent_before_the_proof:
+            in_flight.append(stack.enter_context(budget.admit(provider, request, 0, 1024, stop)))
+        for _ in range(3):
+            answered_for_nothing()
+        while True:
+            stop = Cancellation()
+            stop.stop_after(0.005)  # only a call that must wait meets this
+            in_flight.append(stack.enter_context(budget.admit(provider, request, 0, 1024, stop)))
+    return len(in_flight)
+
+
+def test_a_call_in_flight_frees_its_reserve_when_the_cache_proves_itself():
+    usual = calls_at_once(one_sent_before_the_proof=False)
+    assert calls_at_once(one_sent_before_the_proof=True) == usual > 16
