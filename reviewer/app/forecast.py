@@ -34,10 +34,11 @@ def forecast(material: Material, team: Team, settings: Settings) -> Forecast:
     code = code_paths(change)
     specialists = [Task(brief, code) for brief in chosen_specialists(settings)]
     tasks = [*specialists, *team_tasks(team, change)]
+    material.related.search_all()
     loads = []
     for unit in pack_units(change.readable(), prompts.sizes.patches, material.captured.repository):
-        if readings := sum(not task.paths.isdisjoint(unit.paths) for task in tasks):
-            loads.append(Load.of(unit, readings, prompts))
+        if briefs := [task.brief.name for task in tasks if not task.paths.isdisjoint(unit.paths)]:
+            loads.append(Load.of(unit, briefs, prompts))
     price, plan = listing.price(0), bool(code) and not settings.quick
     return Forecast(
         reviewer.name,

@@ -50,6 +50,11 @@ class Ticket:
     def waits_for_cache(self) -> bool:
         return self.charge.gains_by_waiting() and time.monotonic() < self.waits_for_cache_until
 
+    def cost_with_cache(self) -> float:
+        """By what the replies have shown so far, which may be more than when it was admitted."""
+        charge = self.charge
+        return charge.close_input() - charge.sure_saving() + self.max_tokens * charge.price.output
+
     def grant(self, input_cost: float, dollars: float, least: int) -> bool:
         """Takes the longest output that the dollars pay for, if that is `least` or more."""
         price = self.charge.price
@@ -199,9 +204,10 @@ class CallBudget:
     def _free_with_cache(self, ticket: Ticket, cost: float) -> float:
         """The same if the cache serves this call, its verifier and all but one of the others."""
         own = ticket.charge.sure_saving()
-        savings = [own, *(other.charge.sure_saving() for other in self._in_flight)]
+        for_miss = max([own, *(other.charge.sure_saving() for other in self._in_flight)])
+        unneeded = sum(other.cost - other.cost_with_cache() for other in self._in_flight)
         for_verifier = own + _VERIFIER_CALLS * (cost - own)
-        return self._free(ticket, for_verifier, max(savings)) + sum(savings)
+        return self._free(ticket, for_verifier, for_miss) + own + unneeded
 
     def _share(self, free: float) -> float:
         """An even share among the calls that could run at once, and no more than is free."""

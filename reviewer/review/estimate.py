@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviewer.analysis.units import Unit
+from reviewer.analysis.units import Unit, related_room
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.trace import Trace, Usage
 from reviewer.models.protocol import Price
 from reviewer.review.code_runner import CodeRunner
 from reviewer.review.prepare import Material
 from reviewer.review.prompts import UnitPrompts
+from reviewer.review.tasks import CORRECTNESS
 from reviewer.settings.options import Settings
 
 CHARACTERS_A_TOKEN = 3.5
@@ -40,13 +41,18 @@ class Load:
     readings: int
 
     @classmethod
-    def of(cls, unit: Unit, readings: int, prompts: UnitPrompts) -> "Load":
-        shared, whole = (
-            sum(map(len, prompts.build("propose", unit, [], extra=extra).parts))
-            / CHARACTERS_A_TOKEN
-            for extra in ([], prompts.more_related(unit))
-        )
-        return cls(_TOOL_TOKENS + shared, whole - shared, readings)
+    def of(cls, unit: Unit, briefs: Sequence[str], prompts: UnitPrompts) -> "Load":
+        """It starts no search: related code that is still unknown is taken to fill its room."""
+        sizes = prompts.sizes
+        if any(map(prompts.material.related.is_pending, unit.paths)):
+            related = min(related_room(unit.size), sizes.related)
+            shared = sizes.prompt - prompts.room("propose", unit, []) + related
+            more = min(related, sizes.related - related)
+        else:
+            shared = sum(map(len, prompts.build("propose", unit, []).parts))
+            more = sum(each.size for each in prompts.more_related(unit, unit, []))
+        own_tokens = more / CHARACTERS_A_TOKEN if CORRECTNESS in briefs else 0
+        return cls(_TOOL_TOKENS + shared / CHARACTERS_A_TOKEN, own_tokens, len(briefs))
 
 
 def prompts_to_measure(material: Material, settings: Settings, window: int | None) -> UnitPrompts:

@@ -52,22 +52,21 @@ class UnitPrompts:
             return Prompt(system, shared, [*own, NO_TOOLS], instructions)
 
         room = self.room(step, unit, own)
-        candidates = ranked(self.material.related.code, unit)
-        related = fit(candidates, unit.lines, min(related_room(unit.size), self.sizes.related))
-        shown = unit.lines | {
-            path: {*each.rows, *unit.lines.get(path, ())} for path, each in related.items()
-        }
-        excerpts = _block(fit(extra, shown, min(room, self.sizes.related)))
+        related = self._related(unit, self.sizes.related)
+        excerpts = _block(fit(extra, _shown(unit, related), min(room, self.sizes.related)))
         if len(excerpts) + len(_block(related)) > room:
             excerpts = _block(fit(extra, unit.lines, min(room, self.sizes.related)))
-            related = fit(candidates, unit.lines, room - len(excerpts))
+            related = self._related(unit, room - len(excerpts))
         shared = [*self._essentials(unit), _block(related)]
         return Prompt(system, shared, [excerpts, *own], instructions)
 
-    def more_related(self, unit: Unit) -> list[Excerpt]:
-        """Up to twice the related code that every call has. `build` drops what is there already."""
-        room = min(2 * related_room(unit.size), self.sizes.related)
-        return list(fit(ranked(self.material.related.code, unit), unit.lines, room).values())
+    def more_related(self, part: Unit, unit: Unit, own: Sequence[str]) -> list[Excerpt]:
+        """For a reader of `part`: as much again as all calls on the unit share, if it fits."""
+        shared = self._related(unit, self.sizes.related)
+        most = min(self.room("propose", unit, own) - _LAST_WORDS, self.sizes.related)
+        room = min(related_room(part.size), most - len(_block(shared)))
+        candidates = ranked(self.material.related.code, part)
+        return list(fit(candidates, _shown(unit, shared), room).values())
 
     def tests_of(self, unit: Unit) -> list[Excerpt]:
         """The existing tests of what a unit alters."""
@@ -78,6 +77,10 @@ class UnitPrompts:
         """The characters that such a prompt leaves for related code."""
         parts = [prompt_text("system"), *self._essentials(unit), prompt_text(f"steps/{step}"), *own]
         return self.sizes.prompt - _LAST_WORDS - sum(len(part) + 2 for part in parts)
+
+    def _related(self, unit: Unit, most: int) -> dict[str, Excerpt]:
+        room = min(related_room(unit.size), most)
+        return fit(ranked(self.material.related.code, unit), unit.lines, room)
 
     def _essentials(self, unit: Unit) -> list[str]:
         return [
@@ -102,6 +105,11 @@ class UnitPrompts:
             rows.append(f"and {len(others) - len(rows):,} more, which `list_files` can name")
         names = tagged("other_files", "\n".join(map(one_line, rows)), self.sizes.guidance // 3)
         return [PART_OF_MORE, names, *diffs]
+
+
+def _shown(unit: Unit, related: Mapping[str, Excerpt]) -> dict[str, set[int]]:
+    lines = unit.lines
+    return lines | {path: {*each.rows, *lines.get(path, ())} for path, each in related.items()}
 
 
 def _block(chosen: Mapping[str, Excerpt]) -> str:

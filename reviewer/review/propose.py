@@ -67,7 +67,7 @@ def _own_excerpts(branch: Branch, prompts: UnitPrompts) -> list[Excerpt]:
     """The code that only one specialist has a use for. Correctness follows values the furthest."""
     name = branch.task.brief.name
     if name == CORRECTNESS:
-        return prompts.more_related(branch.unit)
+        return prompts.more_related(branch.unit, branch.shown, _asked(branch))
     return prompts.tests_of(branch.unit) if name == TESTS else []
 
 

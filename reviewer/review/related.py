@@ -18,6 +18,7 @@ class RelatedCode:
     def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
         self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
         self._open = cache(partial(open_search, self._files, repository, check))
+        self._check = check
         self._found: dict[str, Related] = {}
         self._searching = threading.Lock()
 
@@ -33,6 +34,10 @@ class RelatedCode:
             pool.submit(index)
             pool.shutdown(wait=False)
 
+    def search_all(self) -> None:
+        for path in self._files:
+            self._of(path)
+
     def code(self, path: str) -> list[Excerpt]:
         return self._of(path).code
 
@@ -46,5 +51,6 @@ class RelatedCode:
         if self.is_pending(path):
             with self._searching:
                 if self.is_pending(path):  # another thread may have come first
+                    self._check()
                     self._found[path] = self._open()(path)
         return self._found.get(path, Related([], []))

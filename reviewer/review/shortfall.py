@@ -67,16 +67,18 @@ def _loads(prompts: UnitPrompts, settings: Settings, trace: Trace) -> list[Load]
     """The readings that were planned. With no plan, every specialist would read everything."""
     captured = prompts.material.captured
     units = pack_units(captured.change.readable(), prompts.sizes.patches, captured.repository)
-    planned = defaultdict(list)
+    briefs, paths = defaultdict(list), defaultdict(set)
     for step, reading in trace.root.branches():
         if step.status != "reused":
-            planned[reading.unit].append(reading.paths)
-    if not planned:
-        return [Load.of(unit, len(chosen_specialists(settings)), prompts) for unit in units]
+            briefs[reading.unit].append(reading.brief)
+            paths[reading.unit].update(reading.paths)
+    if not briefs:
+        everyone = [brief.name for brief in chosen_specialists(settings)]
+        return [Load.of(unit, everyone, prompts) for unit in units]
     return [
-        Load.of(unit.only(set().union(*planned[unit.name])), len(planned[unit.name]), prompts)
+        Load.of(unit.only(paths[unit.name]), briefs[unit.name], prompts)
         for unit in units
-        if unit.name in planned
+        if unit.name in briefs
     ]
 
 

@@ -135,28 +135,31 @@ def test_the_cap_is_never_passed():
     assert len(shares_spent) > 20 and sorted(shares_spent)[len(shares_spent) // 2] > 0.8
 
 
-def calls_at_once(*, one_sent_before_the_proof):
-    """How many readers of a cached unit fit under a close cap, once the cache has proved itself."""
+def calls_at_once(*, sent_before_the_proof=0, tokens=16_000):
+    """How many readers of a cached unit fit under a close cap, once the cache has proved itself.
+
+    `tokens` is the provider's count of the unit in the replies that give the proof.
+    """
     provider, budget, stop = Provider(random.Random(0)), CallBudget(0.4, 64), Cancellation()
     provider.caching = Caching.ANTHROPIC
     request = ModelRequest(
         Prompt("Review.", ["p" * 80_000], ["Brief."]), tools=[Tool("search", Search, str)]
     )
 
-    def answered_for_nothing():
+    def answered_for_nothing(tokens):
         with budget.admit(provider, request, 0, 1024, stop) as ticket:
             budget.reply_began(ticket)
-            ticket.usage = Usage(calls=1, input_tokens=16_000, cached_tokens=16_000)
+            ticket.usage = Usage(calls=1, input_tokens=tokens, cached_tokens=tokens)
             ticket.cost = 0
 
     budget.expect(Claim(0, first=False) for _ in range(64))
     in_flight = []
     with ExitStack() as stack, suppress(Stopped):
-        answered_for_nothing()
-        if one_sent_before_the_proof:
+        answered_for_nothing(16_000)
+        for _ in range(sent_before_the_proof):
             in_flight.append(stack.enter_context(budget.admit(provider, request, 0, 1024, stop)))
         for _ in range(3):
-            answered_for_nothing()
+            answered_for_nothing(tokens)
         while True:
             stop = Cancellation()
             stop.stop_after(0.005)  # only a call that must wait meets this
@@ -165,5 +168,8 @@ def calls_at_once(*, one_sent_before_the_proof):
 
 
 def test_a_call_in_flight_frees_its_reserve_when_the_cache_proves_itself():
-    usual = calls_at_once(one_sent_before_the_proof=False)
-    assert calls_at_once(one_sent_before_the_proof=True) == usual > 16
+    assert calls_at_once(sent_before_the_proof=1) == calls_at_once() > 16
+
+
+def test_it_frees_no_more_than_it_reserved_when_a_later_reply_shows_denser_text():
+    assert calls_at_once(sent_before_the_proof=2, tokens=32_000) == calls_at_once(tokens=32_000)

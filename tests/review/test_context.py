@@ -1,14 +1,18 @@
 """What each step is shown beside its diffs, and what the look-up tools answer."""
 
 import re
+from contextlib import ExitStack
 
 import pytest
 
-from reviewer.core.errors import ReviewError
+from reviewer.core.cancellation import Cancellation
+from reviewer.core.errors import ReviewError, Stopped
 from reviewer.core.repository import MemoryRepository
 from reviewer.git.trees import commit_trees
+from reviewer.review.related import RelatedCode
 from reviewer.review.tasks import Focus
 from reviewer.review.tools import FindSymbol, Lookups, Search
+from reviewer.sources.fixtures import trees_capture
 from tests.fakes.model import Error, Tools
 from tests.fakes.reviewing import BASE, HEAD, bug
 
@@ -20,20 +24,61 @@ def test_only_the_tests_specialist_is_shown_the_existing_tests(review, model):
     assert "== [7]" not in model.calls(brief="correctness")[0].text
 
 
+CALLERS = {
+    f"shop/list_{n}.py": "from shop.pages import page_of\n\ndef show(rows):\n"
+    + "".join(f"    part_{n}_{row} = rows[{row}] + {'1 + ' * 9}1\n" for row in range(15))
+    + "    return page_of(rows, 1, 5)\n"
+    for n in range(16)
+}
+
+
 def test_the_correctness_reader_gets_more_related_code_after_the_shared_part(review, model):
-    callers = {
-        f"shop/list_{n}.py": "from shop.pages import page_of\n\ndef show(rows):\n"
-        + "".join(f"    part_{n}_{row} = rows[{row}] + {'1 + ' * 9}1\n" for row in range(15))
-        + "    return page_of(rows, 1, 5)\n"
-        for n in range(16)
-    }
-    review({**BASE, **callers})
+    review({**BASE, **CALLERS})
     correctness, security = (
         re.findall(r"part_\d+_\d+", model.calls(brief=name)[0].text)
         for name in ("correctness", "security")
     )
     assert correctness[: len(security)] == security != []
     assert len(set(correctness)) == len(correctness) > 1.5 * len(security)
+
+
+@pytest.mark.parametrize("window", [24_000, 28_000, 32_000])
+def test_its_further_code_never_displaces_or_repeats_the_shared_part(review, model, window):
+    rules = {"AGENTS.md": "- Keep the paging stable and simple.\n" * 200}
+    filler = {"shop/notes.py": f"# {'z' * 60}\n" * (window // 110)}
+    review({**BASE, **CALLERS, **rules}, {**HEAD, **filler}, context_window=window)
+    correctness, security = (
+        next(call.text for call in model.calls(brief=name) if "part_" in call.text)
+        for name in ("correctness", "security")
+    )
+    assert correctness.partition("</related>")[0] == security.partition("</related>")[0]
+    parts = re.findall(r"part_\d+_\d+", correctness)
+    assert len(set(parts)) == len(parts)
+
+
+def test_no_search_starts_after_a_stop():
+    stop = Cancellation()
+    with ExitStack() as stack:
+        files = {"a.py": b"x = 1\n", "b.py": b"y = 1\n"}
+        captured = trees_capture("test", {}, files, title="Add")(stack)
+        related = RelatedCode(captured.change, captured.repository, stop.check)
+        related.code("a.py")
+        stop.cancel()
+        with pytest.raises(Stopped):
+            related.code("b.py")
+
+
+def test_naming_a_cap_that_would_be_enough_starts_no_search(review, monkeypatch):
+    searched = []
+    monkeypatch.setattr("reviewer.review.related.open_search", lambda *_: searched.append)
+    files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 100 for n in range(50)}
+    assert "would have been enough" in review({}, files, max_cost=0.001).reason
+    assert not searched
+
+
+def test_a_file_with_fewer_lines_than_its_patch_is_still_reviewed(review):
+    run = review({"b.py": b"\xff\xfe x=1"}, {"b.py": b"\xff\xfe x=1\ny=f()"})
+    assert run.usage.calls > 1
 
 
 def test_related_code_is_not_sought_for_files_that_no_prompt_needs(review, model):

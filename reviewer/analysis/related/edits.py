@@ -185,7 +185,8 @@ def _code_within(found: re.Match[str]) -> str:
 
 def _edits_of(hunks: list[Hunk], source: Source) -> Iterator[Edit]:
     """The edits that can alter what the code does, with their comments and imports left out."""
-    for edit in _runs(hunks):
+    # A file in a broken encoding can have fewer lines than its patch.
+    for edit in (edit for edit in _runs(hunks) if edit.end <= len(source.lines)):
         rows = enumerate(edit.added[:_MOST_LINES], edit.start)
         added = [text for line, text in rows if text.strip() and source.outline.is_code(line)]
         deleted = [

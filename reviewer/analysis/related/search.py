@@ -35,7 +35,10 @@ def open_search(
     if len(paths) > _MOST_SEARCHED:
         share = _MOST_SEARCHED // len(files) + 1
         paths = sorted({near for path in files for near in nearest(paths, path, share)})
-    wanted = {word for path in files for word in patch_of(path).words()}
+    wanted = set()
+    for path in files:
+        check()
+        wanted |= patch_of(path).words()
     index = Index(repository.blobs(paths, "head"), wanted, check)
     ties = Ties(index, read, {*paths, *files})  # an import may name a deleted file
     versions = supported_versions(files, repository)
