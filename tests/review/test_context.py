@@ -42,15 +42,19 @@ def test_the_correctness_reader_gets_more_related_code_after_the_shared_part(rev
     assert len(set(correctness)) == len(correctness) > 1.5 * len(security)
 
 
-@pytest.mark.parametrize("window", [24_000, 28_000, 32_000])
-def test_its_further_code_never_displaces_or_repeats_the_shared_part(review, model, window):
-    rules = {"AGENTS.md": "- Keep the paging stable and simple.\n" * 200}
-    filler = {"shop/notes.py": f"# {'z' * 60}\n" * (window // 110)}
-    review({**BASE, **CALLERS, **rules}, {**HEAD, **filler}, context_window=window)
-    correctness, security = (
-        next(call.text for call in model.calls(brief=name) if "part_" in call.text)
-        for name in ("correctness", "security")
-    )
+def test_its_further_code_never_displaces_or_repeats_the_shared_part(review, model):
+    """Correctness reads half of a unit, in a prompt that is nearly full."""
+    base = {**BASE, **CALLERS, "AGENTS.md": "- Keep the paging stable and simple.\n" * 220}
+    for path in ("shop/pages.py", *CALLERS):
+        copy = base[path].replace("shop.", "till.").replace("part_", "part_9")
+        base[path.replace("shop/", "till/")] = copy
+    filler = f"# {'z' * 68}\n" * 155
+    head = {path: HEAD["shop/pages.py"] + filler for path in ("shop/pages.py", "till/pages.py")}
+    given = {"correctness": ["till/pages.py"], "security": ["."]}
+    plan = [{"specialist": name, "paths": paths} for name, paths in given.items()]
+    model.on("Plan", {"assignments": plan})
+    review(base, head, about={"body": "word " * 480}, context_window=32_000)
+    correctness, security = (model.calls(brief=name)[0].text for name in given)
     assert correctness.partition("</related>")[0] == security.partition("</related>")[0]
     parts = re.findall(r"part_\d+_\d+", correctness)
     assert len(set(parts)) == len(parts)
