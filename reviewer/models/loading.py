@@ -1,12 +1,15 @@
 """Imports the provider, and with it litellm. A shortcut is taken only in a process of our own."""
 
 import gc
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import cast
+
+from reviewer.models.lazy_types import LazyTypesFinder
 
 PROVIDER = "reviewer.models.provider"
 _NOISY_MODULES = r"(pydantic|litellm)\b"  # they warn about litellm's own types, at its first calls
@@ -44,6 +47,7 @@ def import_provider() -> None:
     # litellm makes about a million objects that live for ever, and hundreds of pydantic classes
     # that we never use. Not scanning the objects and not building the classes saves a third.
     gc.disable()
+    sys.meta_path.insert(0, LazyTypesFinder())
     BaseModel.model_config["defer_build"] = True
     try:
         import_module(PROVIDER)

@@ -54,7 +54,22 @@ from reviewer.models.loading import claim_process
 
 claim_process()
 run = reviewer.review_target("fixture:invoice-totals")
-print(json.dumps([run.status, "litellm.proxy.proxy_server" in sys.modules]))
+unused = ("litellm.proxy.proxy_server", "openai.types.eval_create_params")
+print(json.dumps([run.status, *(name for name in unused if name in sys.modules)]))
+"""
+TYPES = """
+import importlib, json, pkgutil, sys
+from reviewer.models.lazy_types import LazyTypesFinder
+
+if {lazy}:
+    sys.meta_path.insert(0, LazyTypesFinder())
+import openai.types
+
+found = pkgutil.walk_packages(openai.types.__path__, "openai.types.")
+packages = [openai.types, *(importlib.import_module(each.name) for each in found if each.ispkg)]
+names = {names} or [(each.__name__, name) for each in packages for name in vars(each)]
+types = [(home, name) for home, name in names if name[0].isupper()]
+print(json.dumps([(*pair, repr(getattr(sys.modules[pair[0]], pair[1]))) for pair in types]))
 """
 
 
@@ -73,5 +88,12 @@ def test_our_own_process_takes_the_shortcut_and_then_collects_again(tmp_path):
     assert printed_by(OWN, tmp_path) == [True, True, {}]
 
 
-def test_our_own_process_never_imports_litellms_proxy_server(model, tmp_path):
-    assert printed_by(COMMAND, tmp_path, model.env()) == ["complete", False]
+def test_our_own_process_imports_no_proxy_server_and_no_unused_types(model, tmp_path):
+    assert printed_by(COMMAND, tmp_path, model.env()) == ["complete"]
+
+
+def test_every_type_that_is_loaded_late_is_the_one_that_would_have_been_loaded(tmp_path):
+    usual = printed_by(TYPES.format(lazy=False, names=[]), tmp_path)
+    (tmp_path / "usual.json").write_text(json.dumps([row[:2] for row in usual]))
+    late = printed_by(TYPES.format(lazy=True, names="json.load(open('usual.json'))"), tmp_path)
+    assert late == usual and len(usual) > 1_000

@@ -131,12 +131,6 @@ class Patch:
             dropped = {basename(module_stem(file.base_path)): 0} | dropped
         self.dropped = dict(islice(dropped.items(), THOROUGH.altered))
 
-    def words(self) -> set[str]:
-        """All that the index may be asked about. It knows other patches' words too."""
-        altered = (word for found in self.altered for word in (found.name, found.member_of))
-        used = (site.use.name for site in self.used)
-        return {self.source.module, *altered, *used, *self.dropped}
-
     def _removed(self, file: ChangedFile, tree: Repository) -> Iterator[tuple[Definition, int]]:
         """The base is parsed only if a deleted line looks like a declaration."""
         declared = self.source.language.declared

@@ -55,7 +55,7 @@ class Source:
 
     @cached_property
     def words(self) -> set[str]:
-        return set(self.text.encode(errors="replace").translate(_WORDS_ONLY).decode().split())
+        return words_of(self.text)
 
     @cached_property
     def imported_words(self) -> set[str]:
@@ -102,6 +102,10 @@ class Index:
     def mentioning(self, word: str, *, tests: bool = False) -> list[str]:
         """Only the words that were `wanted` are known."""
         return (self._in_tests if tests else self._in_code).get(word.encode(errors="replace"), [])
+
+
+def words_of(text: str) -> set[str]:
+    return set(text.encode(errors="replace").translate(_WORDS_ONLY).decode().split())
 
 
 def nearest(paths: Sequence[str], origin: str, count: int) -> list[str]:

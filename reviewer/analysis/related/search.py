@@ -8,7 +8,7 @@ from math import inf
 from reviewer.analysis.related.edits import QUICK, THOROUGH, Patch
 from reviewer.analysis.related.excerpts import Related, excerpt, heaviest
 from reviewer.analysis.related.finder import Finder
-from reviewer.analysis.related.index import Index, Source, nearest
+from reviewer.analysis.related.index import Index, Source, nearest, words_of
 from reviewer.analysis.related.ties import Ties
 from reviewer.analysis.units import MOST_RELATED
 from reviewer.analysis.versions import supported_versions
@@ -28,23 +28,25 @@ def open_search(
     """Indexes the tree, and returns the search for any one of the files."""
     limits = THOROUGH if len(files) <= _MANY else QUICK
     read = lru_cache(_KEPT)(lambda path: Source(path, repository.read(path, "head") or ""))
-    patch_of = lru_cache(_KEPT)(lambda path: Patch(files[path], read(path), repository, limits))
     # Where each file costs a request, only the changed ones are read.
     paths = sorted(filter(is_source, repository.paths("head") if repository.whole else files))
     whole = repository.whole and len(paths) <= _MOST_SEARCHED
     if len(paths) > _MOST_SEARCHED:
         share = _MOST_SEARCHED // len(files) + 1
         paths = sorted({near for path in files for near in nearest(paths, path, share)})
-    wanted = set()
-    for path in files:
+    wanted: set[str] = set()  # found with no parse, so that the first search starts soon
+    for path, file in files.items():
         check()
-        wanted |= patch_of(path).words()
+        source = read(path)
+        wanted |= source.words if limits.near else source.language.declared(source.text)
+        wanted |= words_of(f"{file.base_path} {path} {file.patch}")
     index = Index(repository.blobs(paths, "head"), wanted, check)
     ties = Ties(index, read, {*paths, *files})  # an import may name a deleted file
     versions = supported_versions(files, repository)
 
     def search(path: str) -> Related:
-        finder, shown = Finder(patch_of(path), ties, whole=whole), {path: patch_of(path).shown}
+        patch = Patch(files[path], read(path), repository, limits)
+        finder, shown = Finder(patch, ties, whole=whole), {path: patch.shown}
         why = "the supported language version"
         version = (excerpt(read(at.path), [at.line], why) for at in versions.get(path, ()))
         leads = [*(each._replace(weight=inf) for each in version), *finder.leads()]
