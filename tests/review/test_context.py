@@ -49,7 +49,7 @@ def test_its_further_code_never_displaces_or_repeats_the_shared_part(review, mod
         copy = base[path].replace("shop.", "till.").replace("part_", "part_9")
         base[path.replace("shop/", "till/")] = copy
     filler = f"# {'z' * 68}\n" * 155
-    head = {path: HEAD["shop/pages.py"] + filler for path in ("shop/pages.py", "till/pages.py")}
+    head = dict.fromkeys(("shop/pages.py", "till/pages.py"), HEAD["shop/pages.py"] + filler)
     given = {"correctness": ["till/pages.py"], "security": ["."]}
     plan = [{"specialist": name, "paths": paths} for name, paths in given.items()]
     model.on("Plan", {"assignments": plan})
