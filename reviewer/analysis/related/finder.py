@@ -23,7 +23,7 @@ _COUNTERPART = 3
 _CALLED = 2  # against a name that is only read
 _DEFINED = 2  # against a name whose definition is not found
 _ALIKE = 1.35  # for each of the change's weightiest names that stands beside a place
-_SECOND_HAND = 1 / 8  # what a definition uses
+_SECOND_HAND = 1 / 16  # what a definition uses
 _FROM_A_TEST = 1 / 20
 
 _RINGS = (12, 36, 120)  # lines, like the next three
@@ -96,14 +96,11 @@ class Finder:
             if site in self._names and (meanings or not site.use.is_variable):
                 yield from _scaled(self._other_places(site, meanings), -rank, cause)
             for symbol in meanings:
-                yield from _scaled(
-                    self._definition(symbol), -rank * _DEFINITION / len(meanings), cause
-                )
-                further = [] if symbol in followed else self._used_by(symbol)
-                followed.add(symbol)
-                for each in further:
-                    share = _SECOND_HAND / sqrt(len(further))
-                    heappush(queue, (rank * share, next(order), each, cause))
+                yield from _scaled(self._definition(symbol), -rank * _DEFINITION, cause)
+                if symbol not in followed:
+                    followed.add(symbol)
+                    for each in self._used_by(symbol):
+                        heappush(queue, (rank * _SECOND_HAND, next(order), each, cause))
 
     def _other_places(self, site: Site, meanings: Sequence[Symbol]) -> Iterator[Excerpt]:
         """Where else a name stands: what reads the same value, or shows how a call should go."""
@@ -154,7 +151,7 @@ class Finder:
             paths = sorted({path for group in groups for path in nearest(group, home, half)})
         near = (each for each in map(self._ties.read, paths) if self._ties.may_reach(each, symbol))
         sites = [site for each in near for site in sites_in(each, found.name)]
-        sites.sort(key=lambda site: -self._likeness(site.source, site.line))
+        sites.sort(key=lambda site: -self._likeness(site))
         own = [site for site in sites if site.source.path == self._source.path]
         others = [site for site in sites if site.source.path != self._source.path]
         return [
@@ -171,26 +168,24 @@ class Finder:
         if len(paths) > _MOST_LISTED_FILES or explained.issuperset(paths):
             return
         sources = [self._ties.read(path) for path in paths if path != own]
-        places = [(source, line) for source in sources for line in source.naming(word)]
-        code = {(source, site.line) for source in sources for site in sites_in(source, word)}
-        places.sort(key=lambda place: (place not in code, -self._likeness(*place)))
-        rows = dict(enumerate(source.place(line) for source, line in places[:_MOST_LISTED]))
+        places = [source.place(line) for source in sources for line in source.naming(word)]
+        rows = dict(enumerate(places[:_MOST_LISTED]))
         extent = "the whole list" if len(rows) == len(places) else f"{len(rows)} of {len(places)}"
         why = extent if self._whole else "there may be more"
         # Excerpts with one heading are merged, so the heading says all that makes a list differ.
         heading = f"lines with `{word}` outside {own} and the tests"
-        yield Excerpt(heading, rows, why, weight=1 / sqrt(len(code) or len(places) or 1))
+        yield Excerpt(heading, rows, why, weight=1 / sqrt(len(places) or 1))
 
     def _beside(self, sites: Sequence[Site], why: str, *reaches: int) -> Iterator[Excerpt]:
         """Rings around each place."""
-        for source, line, _ in sites:
-            scope = source.scope(line)
-            weight = _ALIKE ** min(self._likeness(source, line), 4) / len(sites) ** 0.25
+        for site in sites:
+            source, line, scope = site.source, site.line, site.source.scope(site.line)
+            weight = _ALIKE ** min(self._likeness(site), 4) / len(sites) ** 0.25
             for reach in reaches:
                 yield _lead(source, window(scope, line - reach, line + reach), why, weight)
 
-    def _likeness(self, source: Source, line: int) -> int:
-        beside = " ".join(source.lines[max(line - _BESIDE, 0) : line + _BESIDE])
+    def _likeness(self, site: Site) -> int:
+        beside = " ".join(site.source.lines[max(site.line - _BESIDE, 0) : site.line + _BESIDE])
         return sum(name in beside for name in self._hints)
 
 

@@ -163,6 +163,11 @@ NAMESAKES = {
         "a.rb": "def f\n  «|Hash.build(0)»\nend\n",
         "b.rb": "class Headers < Hash\n  def self.build\n  end\nend\n",
     },
+    "a class of the same name in another package": {
+        "a/Cart.java": "class Cart {\n  int total() {\n    return «1|2»;\n  }\n}\n",
+        "b/Cart.java": "class Cart extends Basket {\n}\n",
+        "b/Shop.java": "class Shop {\n  int sell(Cart cart) {\n    return cart.total();\n  }\n}\n",
+    },
     "a library's base class": {
         "a.py": "class A(Thread):\n    def run(self):\n        return «1|2»\n",
         "b.py": "class B(Thread):\n    def run(self):\n        return 3\n",
