@@ -23,7 +23,7 @@ class Language:
     name_kinds: str = ""  # of the child that names a definition, where no field does
     # Patterns.
     name: str = r"""[&*#"']*(?:[\w$]+(?:\.|::))*#?(?P<name>[\w$]+)["']?(?:$|[ <=\[])"""
-    declaration: str = ""  # generous: a line that declares a name, which any group may capture
+    declaration: str = ""  # generous: a line that declares a name, which any one group captures
     importing: str = _NEVER  # an import statement, with the groups `module` and `names`
     external: str = _NEVER  # an import's target that is never the repository's own
     folder_file: str = _NEVER  # the name, with no suffix, of a file that stands for its folder
@@ -55,7 +55,7 @@ class Language:
         return {kind: role for role, names in kinds.items() for kind in names.split()}
 
     def declared(self, text: str) -> set[str]:
-        return {found[found.lastindex or 0] for found in self.declarations.finditer("\n" + text)}
+        return set(map("".join, self.declarations.findall("\n" + text)))
 
 
 def _load() -> dict[str, Language]:

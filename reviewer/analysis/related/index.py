@@ -22,6 +22,7 @@ _WORDS_ONLY = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
 )
 _WORD = re.compile(r"\w+")
+_NAME = re.compile(r"(?!self$)\D.")  # the rest are a quarter of all words, and are never sought
 _NOT_WRITTEN_BY_HAND = re.compile(rb"\0|@generated|DO NOT EDIT")
 _LONGEST_AVERAGE_LINE = 300
 _LINE_CHARACTERS = 200
@@ -87,7 +88,7 @@ class Index:
         self.declaring: dict[str, list[str]] = {}
         self._in_code: dict[bytes, list[str]] = defaultdict(list)
         self._in_tests: dict[bytes, list[str]] = defaultdict(list)
-        words = {word.encode(errors="replace") for word in wanted}
+        words = {word.encode(errors="replace") for word in wanted if _NAME.match(word)}
         for path, data in blobs:
             check()
             is_packed = len(data) > _LONGEST_AVERAGE_LINE * (data.count(b"\n") + 10)

@@ -19,6 +19,7 @@ from reviewer.core.repository import Repository
 _MOST_SEARCHED = 12_000  # files, like the next two
 _KEPT = 600
 _MANY = 12  # with more changed ones, prompts have room for little of each one's related code
+_CHANGED_LINE = re.compile(r"^[-+].*", re.MULTILINE)
 _ASSET = re.compile(r"\.(png|jpe?g|gif|svg|ico|webp|woff2?|ttf|pdf|zip|gz|jar|[pm]o|csv|snap)$")
 
 
@@ -39,7 +40,7 @@ def open_search(
         check()
         source = read(path)
         wanted |= source.words if limits.near else source.language.declared(source.text)
-        wanted |= words_of(f"{file.base_path} {path} {file.patch}")
+        wanted |= words_of(" ".join([file.base_path, path, *_CHANGED_LINE.findall(file.patch)]))
     index = Index(repository.blobs(paths, "head"), wanted, check)
     ties = Ties(index, read, {*paths, *files})  # an import may name a deleted file
     versions = supported_versions(files, repository)
