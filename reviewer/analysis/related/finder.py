@@ -11,7 +11,7 @@ from math import sqrt
 
 from reviewer.analysis.related.edits import COMPOUND, Patch, Site, is_constructor, sites_in, uses
 from reviewer.analysis.related.excerpts import Excerpt, excerpt, window
-from reviewer.analysis.related.index import Source, nearest
+from reviewer.analysis.related.index import COMMON, Source, nearest
 from reviewer.analysis.related.ties import Symbol, Ties
 from reviewer.core.paths import is_test
 
@@ -45,7 +45,7 @@ class Finder:
         self._index = ties.index
         self._names: dict[Site, float] = {}
         for site, nearness in patch.used.items():
-            files = len(self._index.mentioning(site.use.name))
+            files = min(len(self._index.mentioning(site.use.name)), COMMON)
             self._names[site] = nearness * (_CALLED if site.use.called else 1) / sqrt(1 + files)
         names = (site.use.name for site in sorted(self._names, key=lambda at: -self._names[at]))
         self._hints = [name for name in dict.fromkeys(names) if len(name) > 3][:_MOST_HINTS]

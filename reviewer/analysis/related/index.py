@@ -7,7 +7,7 @@ another, so its time grows with names times files.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from posixpath import basename, commonprefix
 
@@ -22,10 +22,13 @@ _WORDS_ONLY = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
 )
 _WORD = re.compile(r"\w+")
-_NAME = re.compile(r"(?!self$)\D.")  # the rest are a quarter of all words, and are never sought
+_TEST_CASES = re.compile(r"(^|/)test_\w+\.py$|\.(test|spec)\.\w+$")
 _NOT_WRITTEN_BY_HAND = re.compile(rb"\0|@generated|DO NOT EDIT")
 _LONGEST_AVERAGE_LINE = 300
 _LINE_CHARACTERS = 200
+COMMON = 100  # files that hold a word
+
+Blob = tuple[str, bytes]
 
 
 class Source:
@@ -83,12 +86,13 @@ class Index:
     """Every list of paths is sorted, so that the files near any other are found by bisection."""
 
     def __init__(
-        self, blobs: Iterable[tuple[str, bytes]], wanted: Collection[str], check: Callable[[], None]
+        self, blobs: Iterable[Blob], names: set[str], used: set[str], check: Callable[[], None]
     ) -> None:
+        """Lists all files with one of the `names`. A `used` word's list ends once it is common."""
         self.declaring: dict[str, list[str]] = {}
         self._in_code: dict[bytes, list[str]] = defaultdict(list)
         self._in_tests: dict[bytes, list[str]] = defaultdict(list)
-        words = {word.encode(errors="replace") for word in wanted if _NAME.match(word)}
+        followed, words = ({word.encode() for word in each} for each in (names, names | used))
         for path, data in blobs:
             check()
             is_packed = len(data) > _LONGEST_AVERAGE_LINE * (data.count(b"\n") + 10)
@@ -97,11 +101,13 @@ class Index:
             mentions = self._in_tests if is_test(path) else self._in_code
             for word in words.intersection(data.translate(_WORDS_ONLY).split()):
                 mentions[word].append(path)
-            for name in language_of(path).declared(data.decode(errors="replace")):
-                self.declaring.setdefault(name, []).append(path)
+                if word not in followed and len(self._in_code[word]) == COMMON:
+                    words.remove(word)
+            if not _TEST_CASES.search(path):  # other files seldom import what these declare
+                for name in language_of(path).declared(data.decode(errors="replace")):
+                    self.declaring.setdefault(name, []).append(path)
 
     def mentioning(self, word: str, *, tests: bool = False) -> list[str]:
-        """Only the words that were `wanted` are known."""
         return (self._in_tests if tests else self._in_code).get(word.encode(errors="replace"), [])
 
 

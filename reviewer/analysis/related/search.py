@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from math import inf
 
-from reviewer.analysis.related.edits import QUICK, THOROUGH, Patch
+from reviewer.analysis.related.edits import ASSIGNED, QUICK, THOROUGH, Patch
 from reviewer.analysis.related.excerpts import Related, excerpt, heaviest
 from reviewer.analysis.related.finder import Finder
 from reviewer.analysis.related.index import Index, Source, nearest, words_of
@@ -19,7 +19,7 @@ from reviewer.core.repository import Repository
 _MOST_SEARCHED = 12_000  # files, like the next two
 _KEPT = 600
 _MANY = 12  # with more changed ones, prompts have room for little of each one's related code
-_CHANGED_LINE = re.compile(r"^[-+].*", re.MULTILINE)
+_CHANGED_LINE = re.compile(r"^[-+](.*)", re.MULTILINE)
 _ASSET = re.compile(r"\.(png|jpe?g|gif|svg|ico|webp|woff2?|ttf|pdf|zip|gz|jar|[pm]o|csv|snap)$")
 
 
@@ -35,13 +35,14 @@ def open_search(
     if len(paths) > _MOST_SEARCHED:
         share = _MOST_SEARCHED // len(files) + 1
         paths = sorted({near for path in files for near in nearest(paths, path, share)})
-    wanted: set[str] = set()  # found with no parse, so that the first search starts soon
+    names, used = set[str](), set[str]()  # found with no parse, so the first search starts soon
     for path, file in files.items():
         check()
-        source = read(path)
-        wanted |= source.words if limits.near else source.language.declared(source.text)
-        wanted |= words_of(" ".join([file.base_path, path, *_CHANGED_LINE.findall(file.patch)]))
-    index = Index(repository.blobs(paths, "head"), wanted, check)
+        source, edited = read(path), "\n".join(_CHANGED_LINE.findall(file.patch))
+        declared = source.language.declared(f"{source.text}\n{edited}")
+        names |= words_of(" ".join([*declared, *ASSIGNED.findall(edited), source.module]))
+        used |= words_of(f"{file.base_path} {edited} {source.text if limits.near else ''}")
+    index = Index(repository.blobs(paths, "head"), names, used, check)
     ties = Ties(index, read, {*paths, *files})  # an import may name a deleted file
     versions = supported_versions(files, repository)
 

@@ -489,6 +489,34 @@ def test_a_very_common_name_neither_floods_nor_hides_the_one_that_is_meant(relat
     assert related(files | crowd) == ["a/user.py: uses `run`", "z/far.py: defines `load`"]
 
 
+def test_a_common_fields_reader_is_found_after_a_crowd_of_namesakes(related):
+    crowd = {f"m/n{i}.py": "print(size)\n" for i in range(200)}
+    files = {
+        "z/cart.py": "class Cart:\n    def fill(self):\n        self.size = «1|2»\n",
+        "z/shop.py": "from z.cart import Cart\ndef sell(cart: Cart):\n    return cart.size\n",
+    }
+    assert related(files | crowd) == ["z/shop.py: uses `size`"]
+
+
+def test_a_common_word_weighs_the_same_when_another_changed_file_declares_it(commit):
+    files = {f"m/n{i}.py": "load()\n" for i in range(200)}
+    files["a.py"] = "from b import load\n«|load()»\n"
+    alone, together = (
+        find_related(*commit(files | {"b.py": f"def load(): ...{GAP}{edit}\n"}))
+        for edit in ("go()", "«stop|go»()")
+    )
+    assert alone.code("a.py") == together.code("a.py")
+
+
+def test_the_fakes_in_test_cases_do_not_make_a_method_look_commonplace(related):
+    fakes = {f"tests/test_{i}.py": "class Fake:\n    def settle(self): ...\n" for i in range(5)}
+    files = {
+        "a.py": "import b\n«|b.find().settle()»\n",
+        "b.py": "class Invoice:\n    def settle(self): ...\n",
+    }
+    assert related(files | fakes) == ["b.py: defines `settle`"]
+
+
 @pytest.mark.parametrize("language", PROJECTS)
 def test_a_files_excerpts_do_not_depend_on_which_other_files_changed(commit, language):
     files, _ = PROJECTS[language]
