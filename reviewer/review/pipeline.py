@@ -54,8 +54,9 @@ def review(
         sizes = proposer.prompts.sizes
         units = pack_units(change.readable(), sizes.patches, captured.repository)
 
-        material.related.index_meanwhile()
-        plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
+        riskiest_first = sorted(units, key=lambda unit: -unit.risk)
+        with material.related.searching_ahead(p for unit in riskiest_first for p in unit.paths):
+            plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
         rounds = Rounds(runner, earlier, units, plan.cached, settings.concurrency)
 
         routed = team_tasks(screening.team, change)

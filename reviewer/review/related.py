@@ -1,9 +1,11 @@
 """Decides when related code is searched for: as late as it can be, and once for each file."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
+from itertools import takewhile
 
 from reviewer.analysis.related.excerpts import Excerpt, Related
 from reviewer.analysis.related.search import open_search
@@ -22,16 +24,21 @@ class RelatedCode:
         self._found: dict[str, Related] = {}
         self._searching = threading.Lock()
 
-    def index_meanwhile(self) -> None:
-        """A failure is dropped here, and met again by whoever needs the index."""
+    @contextmanager
+    def searching_ahead(self, paths: Iterable[str]) -> Iterator[None]:
+        """Uses a wait. A failure is dropped here, and met again by whoever needs that file."""
+        over = threading.Event()
 
-        def index() -> None:
-            with self._searching:
-                self._open()
+        def search() -> None:
+            for path in takewhile(lambda _: not over.is_set(), paths):
+                self._of(path)
 
-        if self._files:
-            pool = ThreadPoolExecutor(1, thread_name_prefix="index")
-            pool.submit(index)
+        pool = ThreadPoolExecutor(1, thread_name_prefix="related")
+        pool.submit(search)
+        try:
+            yield
+        finally:
+            over.set()
             pool.shutdown(wait=False)
 
     def search_all(self) -> None:
