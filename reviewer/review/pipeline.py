@@ -54,8 +54,8 @@ def review(
         sizes = proposer.prompts.sizes
         units = pack_units(change.readable(), sizes.patches, captured.repository)
 
-        riskiest_first = sorted(units, key=lambda unit: -unit.risk)
-        with material.related.searching_ahead(p for unit in riskiest_first for p in unit.paths):
+        by_risk = sorted(units, key=lambda unit: -unit.risk)
+        with material.related.searching_ahead(path for unit in by_risk for path in unit.paths):
             plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
         rounds = Rounds(runner, earlier, units, plan.cached, settings.concurrency)
 

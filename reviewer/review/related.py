@@ -1,4 +1,4 @@
-"""Decides when related code is searched for: as late as it can be, and once for each file."""
+"""Decides when related code is searched for: once for each file, in a wait or on demand."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ from reviewer.core.repository import Repository
 
 
 class RelatedCode:
-    """A file's turn comes when a prompt needs it, so no call waits for the last file's search."""
+    """No call waits for the search of a file that its prompt doesn't hold."""
 
     def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
         self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
@@ -26,7 +26,7 @@ class RelatedCode:
 
     @contextmanager
     def searching_ahead(self, paths: Iterable[str]) -> Iterator[None]:
-        """Uses a wait. A failure is dropped here, and met again by whoever needs that file."""
+        """Searches until the block ends. A failure is met again by whoever needs that file."""
         over = threading.Event()
 
         def search() -> None:

@@ -1,10 +1,12 @@
 """What each step is shown beside its diffs, and what the look-up tools answer."""
 
 import re
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
+from reviewer.analysis.related.excerpts import Related
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.errors import ReviewError, Stopped
 from reviewer.core.repository import MemoryRepository
@@ -72,6 +74,29 @@ def test_no_search_starts_after_a_stop():
             related.code("b.py")
 
 
+@pytest.fixture
+def no_search_ahead(monkeypatch):
+    monkeypatch.setattr(RelatedCode, "searching_ahead", lambda *_: nullcontext())
+
+
+def test_the_wait_for_the_plan_is_used_to_search(review, model, monkeypatch):
+    files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 100 for n in range(50)}
+    searched, in_time = threading.Semaphore(0), []
+
+    def search(path):
+        searched.release()
+        return Related([], [])
+
+    def plan(call):
+        in_time.append(all(searched.acquire(timeout=20) for _ in files))
+        return {"assignments": []}
+
+    monkeypatch.setattr("reviewer.review.related.open_search", lambda *_: search)
+    model.on("Plan", plan)
+    assert review({}, files).status == "complete" and in_time == [True]
+
+
+@pytest.mark.usefixtures("no_search_ahead")
 def test_naming_a_cap_that_would_be_enough_starts_no_search(review, monkeypatch):
     searched = []
     monkeypatch.setattr("reviewer.review.related.open_search", lambda *_: searched.append)
@@ -85,7 +110,8 @@ def test_a_file_with_fewer_lines_than_its_patch_is_still_reviewed(review):
     assert run.usage.calls > 1
 
 
-def test_related_code_is_not_sought_for_files_that_no_prompt_needs(review, model):
+@pytest.mark.usefixtures("no_search_ahead")
+def test_a_review_that_ends_early_starts_no_search_for_the_digests(review, model):
     files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 100 for n in range(50)}
     assert all(file.digest for file in review({}, files, specialists="correctness").change.files)
     model.on("Plan", Error(401))
