@@ -15,7 +15,7 @@ from reviewer.core.repository import Repository
 
 
 class RelatedCode:
-    """No call waits for the search of a file that its prompt doesn't hold."""
+    """The first readings start before the last file is searched."""
 
     def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
         self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
@@ -60,4 +60,6 @@ class RelatedCode:
                 if self.is_pending(path):  # another thread may have come first
                     self._check()
                     self._found[path] = self._open()(path)
+                    if len(self._found) == len(self._files):
+                        self._open.cache_clear()  # frees the index
         return self._found.get(path, Related([], []))

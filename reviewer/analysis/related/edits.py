@@ -28,7 +28,7 @@ _INTERPOLATED = re.compile(r"\{[^{}]*\}")
 # A comma inside brackets, as in `dict[str, int]`, doesn't end an annotation.
 _ANNOTATION = re.compile(r"(?:\??:|->)(?:[\[<][^=():]*[\]>]|[^=,(){])*+")
 _ANNOTATED_ASSIGNMENT = re.compile(r"\s*(?:const |let )?[\w.]+: [^=(]+= ")
-ASSIGNED = re.compile(r"(?:\.|->|\{ |^[ \t]*+)(\w++) *+[-+|&*]?=(?![=>])", re.MULTILINE)
+_ASSIGNED = re.compile(r"(?:\.|->|\{ |^[ \t]*+)(\w++) *+[-+|&*]?=(?![=>])", re.MULTILINE)
 _DROPPED = re.compile(r"\b(?:DROP|RENAME) (?:COLUMN|TABLE)(?: IF EXISTS)? \W?(\w+)", re.IGNORECASE)
 _LONGEST_LINE = 400
 _MOST_EDITS = 500
@@ -204,7 +204,7 @@ def _altered_by(edit: Edit, source: Source) -> Iterator[Definition]:
                 yield found._replace(name=found.member_of, owner="", role="class")
         elif found.role != "class" or edit.start <= found.body:
             yield found
-    assigned = ASSIGNED.findall("\n".join(edit.added + edit.deleted))
+    assigned = _ASSIGNED.findall("\n".join(edit.added + edit.deleted))
     yield from (found for found in shared if found.role == "value" and found.name in assigned)
 
 

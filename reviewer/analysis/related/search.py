@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from math import inf
 
-from reviewer.analysis.related.edits import ASSIGNED, QUICK, THOROUGH, Patch
+from reviewer.analysis.related.edits import QUICK, THOROUGH, Patch
 from reviewer.analysis.related.excerpts import Related, excerpt, heaviest
 from reviewer.analysis.related.finder import Finder
 from reviewer.analysis.related.index import Index, Source, nearest, words_of
@@ -35,12 +35,12 @@ def open_search(
     if len(paths) > _MOST_SEARCHED:
         share = _MOST_SEARCHED // len(files) + 1
         paths = sorted({near for path in files for near in nearest(paths, path, share)})
-    names, used = set[str](), set[str]()  # found with no parse, so the first search starts soon
+    names, used = set[str](), set[str]()
     for path, file in files.items():
         check()
         source, edited = read(path), "\n".join(_CHANGED_LINE.findall(file.patch))
-        declared = source.language.declared(f"{source.text}\n{edited}")
-        names |= words_of(" ".join([*declared, *ASSIGNED.findall(edited), source.module]))
+        shared = [found.qualified for found in source.outline.definitions if not found.local]
+        names |= words_of(" ".join([*shared, *source.language.declared(edited), source.module]))
         used |= words_of(f"{file.base_path} {edited} {source.text if limits.near else ''}")
     index = Index(repository.blobs(paths, "head"), names, used, check)
     ties = Ties(index, read, {*paths, *files})  # an import may name a deleted file

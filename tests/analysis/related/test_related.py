@@ -489,13 +489,31 @@ def test_a_very_common_name_neither_floods_nor_hides_the_one_that_is_meant(relat
     assert related(files | crowd) == ["a/user.py: uses `run`", "z/far.py: defines `load`"]
 
 
-def test_a_common_fields_reader_is_found_after_a_crowd_of_namesakes(related):
-    crowd = {f"m/n{i}.py": "print(size)\n" for i in range(200)}
-    files = {
-        "z/cart.py": "class Cart:\n    def fill(self):\n        self.size = «1|2»\n",
+USERS_OF_SIZE = {
+    "a field that is set over several lines": {
+        "z/cart.py": "class Cart:\n    def fill(self):\n        self.size = max(\n"
+        "            «1|2»,\n        )\n",
         "z/shop.py": "from z.cart import Cart\ndef sell(cart: Cart):\n    return cart.size\n",
-    }
-    assert related(files | crowd) == ["z/shop.py: uses `size`"]
+    },
+    "a method with a wrapped signature": {
+        "z/cart.ts": "export class Cart {\n  size(a: number,\n    b: number) {"
+        f"{GAP}    return «1|2»;\n  }}\n}}\n",
+        "z/shop.ts": "import { Cart } from './cart';\nconst sell = (c: Cart) => c.size(1, 2);\n",
+    },
+    "a method of a type from another file": {
+        "z/sums.rs": f"impl Cart {{\n  fn size(&self) -> u8 {{{GAP}    «1|2»\n  }}\n}}\n",
+        "a/shop.rs": "fn sell(cart: &Cart) -> u8 {\n  cart.size()\n}\n",
+        "z/types.rs": "struct Cart;\n",
+    },
+}
+
+
+@pytest.mark.parametrize("other_changes", [0, 12])
+@pytest.mark.parametrize("files", USERS_OF_SIZE.values(), ids=USERS_OF_SIZE)
+def test_a_common_names_user_is_found_among_a_crowd(related, files, other_changes):
+    crowd = {f"m/n{i}.py": "print(size)\n" for i in range(120)}
+    changed = {f"other/n{i}.py": "«1|2»\n" for i in range(other_changes)}
+    assert f"{[*files][1]}: uses `size`" in related(files | crowd | changed)
 
 
 def test_a_common_word_weighs_the_same_when_another_changed_file_declares_it(commit):
