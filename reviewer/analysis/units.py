@@ -165,6 +165,10 @@ def pack_units(files: Iterable[ChangedFile], size: int, repository: Repository) 
     return units
 
 
+def riskiest_first(units: Iterable[Unit]) -> list[Unit]:
+    return sorted(units, key=lambda unit: -unit.risk)
+
+
 def cut(file: ChangedFile, size: int) -> list[Piece]:
     """A file's patch in parts of at most `size`. A hunk is cut only if it alone is too big."""
     room = size - len(file_block(file, [], "999 of 999"))

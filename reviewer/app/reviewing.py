@@ -148,6 +148,7 @@ class _RunBuilder:
         run.notices += material.guidance.notices
         if captured.confidential:
             self.private_words = PrivateWords(screening.team.texts() | material.guidance.texts())
+        stack.enter_context(material.related.indexing_ahead())
         with trace.step("load models"):
             models = self._stand_ins or connect_all(settings, self._budget, cancellation)
         briefs = [task.brief for task in team_tasks(screening.team, run.change)]

@@ -83,6 +83,10 @@ def remember_secret(secret: str | None) -> None:
         _secrets.add(secret)
 
 
+def remembered_secrets() -> frozenset[str]:
+    return frozenset(_secrets)
+
+
 def find_credentials(text: str) -> Iterator[Credential]:
     for name, pattern, clue in (*SHAPES, Shape(PRIVATE_KEY, _PRIVATE_KEY, "-----BEGIN")):
         if clue in text:

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from reviewer.analysis.units import pack_units
+from reviewer.analysis.units import pack_units, riskiest_first
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.run import Check
 from reviewer.core.trace import BranchKind, Trace
@@ -50,13 +50,12 @@ def review(
         proposer, verifier = open_readers(material, models, code_runner, settings.language, trace)
         sharing = SharingVerifier(Verifier(verifier, captured, settings.verify_batch))
         runner = BranchRunner(proposer, sharing, captured)
-        earlier = EarlierRun(material, settings, models, code_runner, trace)
         sizes = proposer.prompts.sizes
         units = pack_units(change.readable(), sizes.patches, captured.repository)
+        material.related.search_ahead(path for unit in riskiest_first(units) for path in unit.paths)
 
-        by_risk = sorted(units, key=lambda unit: -unit.risk)
-        with material.related.searching_ahead(path for unit in by_risk for path in unit.paths):
-            plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
+        earlier = EarlierRun(material, settings, models, code_runner, trace)
+        plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
         rounds = Rounds(runner, earlier, units, plan.cached, settings.concurrency)
 
         routed = team_tasks(screening.team, change)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename
 
-from reviewer.analysis.units import Unit, cut
+from reviewer.analysis.units import Unit, cut, riskiest_first
 from reviewer.core.captured import CapturedChange
 from reviewer.core.change import Change, ChangedFile
 from reviewer.core.findings import GENERAL, Finding
@@ -92,7 +92,7 @@ def assign_branches(
         if task.kind is not BranchKind.COVERAGE:
             unit = _own_unit(task, files, unit_size)
             branches.append(Branch(task.name, task, unit, unit))
-    for unit in sorted(units, key=lambda unit: -unit.risk):
+    for unit in riskiest_first(units):
         unread = set(unit.paths)
         for task in covering:
             part = unit.only(task.paths)

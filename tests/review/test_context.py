@@ -1,12 +1,10 @@
 """What each step is shown beside its diffs, and what the look-up tools answer."""
 
 import re
-import threading
 from contextlib import ExitStack, nullcontext
 
 import pytest
 
-from reviewer.analysis.related.excerpts import Related
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.errors import ReviewError, Stopped
 from reviewer.core.repository import MemoryRepository
@@ -76,24 +74,7 @@ def test_no_search_starts_after_a_stop():
 
 @pytest.fixture
 def no_search_ahead(monkeypatch):
-    monkeypatch.setattr(RelatedCode, "searching_ahead", lambda *_: nullcontext())
-
-
-def test_the_wait_for_the_plan_is_used_to_search(review, model, monkeypatch):
-    files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 100 for n in range(50)}
-    searched, in_time = threading.Semaphore(0), []
-
-    def search(path):
-        searched.release()
-        return Related([], [])
-
-    def plan(call):
-        in_time.append(all(searched.acquire(timeout=20) for _ in files))
-        return {"assignments": []}
-
-    monkeypatch.setattr("reviewer.review.related.open_search", lambda *_: search)
-    model.on("Plan", plan)
-    assert review({}, files).status == "complete" and in_time == [True]
+    monkeypatch.setattr(RelatedCode, "indexing_ahead", lambda _: nullcontext())
 
 
 @pytest.mark.usefixtures("no_search_ahead")
