@@ -74,6 +74,7 @@ class Exchange:
         # them. `so_far` takes that reply, which saves assembling and pricing it twice.
         if not self._responses:  # where it would keep a coroutine that nothing awaits
             stream.logging_obj._on_deferred_stream_complete = True
+        stream.sent_stream_usage = True  # else it assembles it once more, for a last event
         begun = False
         async with stream:
             async for _ in stream:

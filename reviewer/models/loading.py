@@ -42,22 +42,33 @@ def import_provider() -> None:
         import_module(PROVIDER)
         return
 
-    from pydantic import BaseModel
-
     # litellm makes about a million objects that live for ever, and hundreds of pydantic classes
     # that we never use. Not scanning the objects and not building the classes saves a third.
     gc.disable()
     sys.meta_path.insert(0, LazyTypesFinder())
-    BaseModel.model_config["defer_build"] = True
     try:
-        import_module(PROVIDER)
+        with _validators_built_on_first_use():
+            import_module(PROVIDER)
         _skip_file_ids()
     finally:
-        del BaseModel.model_config["defer_build"]
         gc.freeze()
         # Start-up raised it. A call leaves its prompt in reference cycles, which must not pile up.
         gc.set_threshold(_USUAL_GC_THRESHOLD)
         gc.enable()
+
+
+@contextmanager
+def _validators_built_on_first_use() -> Iterator[None]:
+    from pydantic import BaseModel, TypeAdapter
+
+    usual = getattr(TypeAdapter, "_defer_build", False)  # no public setting reaches these
+    TypeAdapter._defer_build = True  # type: ignore[assignment, method-assign]
+    BaseModel.model_config["defer_build"] = True
+    try:
+        yield
+    finally:
+        del BaseModel.model_config["defer_build"]
+        TypeAdapter._defer_build = usual  # type: ignore[assignment, method-assign]
 
 
 def _skip_file_ids() -> None:

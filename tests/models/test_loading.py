@@ -57,6 +57,19 @@ run = reviewer.review_target("fixture:invoice-totals")
 unused = ("litellm.proxy.proxy_server", "openai.types.eval_create_params")
 print(json.dumps([run.status, *(name for name in unused if name in sys.modules)]))
 """
+ADAPTERS = """
+import gc, json
+from pydantic import TypeAdapter
+from reviewer.models.loading import claim_process, import_provider
+
+claim_process()
+import_provider()
+gc.unfreeze()
+late = [each for each in gc.get_objects() if type(each) is TypeAdapter]
+late = [each for each in late if not each.pydantic_complete]
+unbuilt = [repr(each) for each in late if not each.rebuild(raise_errors=False)]
+print(json.dumps([len(late), unbuilt, TypeAdapter(int).pydantic_complete]))
+"""
 TYPES = """
 import importlib, json, pkgutil, sys
 from reviewer.models.lazy_types import LazyTypesFinder
@@ -97,3 +110,8 @@ def test_every_type_that_is_loaded_late_is_the_one_that_would_have_been_loaded(t
     (tmp_path / "usual.json").write_text(json.dumps([row[:2] for row in usual]))
     late = printed_by(TYPES.format(lazy=True, names="json.load(open('usual.json'))"), tmp_path)
     assert late == usual and len(usual) > 1_000
+
+
+def test_every_adapter_that_is_left_for_later_can_be_built_from_anywhere(tmp_path):
+    late, unbuilt, back_to_usual = printed_by(ADAPTERS, tmp_path)
+    assert late > 50 and unbuilt == [] and back_to_usual

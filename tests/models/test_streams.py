@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -34,6 +35,16 @@ def test_a_stream_costs_what_the_same_reply_costs_whole(model, name):
         model.clear()
         costs.append(Asking(model, name).ask().usage)
     assert costs[0] == costs[1] and costs[0].cost and costs[0].output_tokens > 500
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if "responses" not in name])
+def test_a_chat_stream_is_assembled_only_once(model, name, monkeypatch):
+    from reviewer.models.library import litellm
+
+    assemble = Mock(wraps=litellm.stream_chunk_builder)
+    monkeypatch.setattr(litellm, "stream_chunk_builder", assemble)
+    assert Asking(model, name).ask().usage.cost
+    assert assemble.call_count == 1
 
 
 @every_format

@@ -1,0 +1,98 @@
+"""Reads a large change's code in a second Python process, and so on another core.
+
+In a thread, that work would hold up the import of litellm, and then every model call. The process
+only saves time: whatever it fails at is done again here, where a lasting failure is reported.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+from reviewer.core.captured import CapturedChange
+from reviewer.core.redaction import remember_secret, remembered_secrets
+from reviewer.git.repository import GitRepository
+
+FEW_FILES = 40  # for so few, starting it takes longer than the work
+# `multiprocessing` would run the host's script again, and import from the folder under review.
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+Result = TypeVar("Result")
+
+
+class SecondProcess:
+    def __init__(self, repository: GitRepository, scratch: str, check: Callable[[], None]) -> None:
+        self._check = check
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _PROGRAM, *sys.path],
+            env={**os.environ, "TMPDIR": scratch},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._line = ThreadPoolExecutor(1, thread_name_prefix="second process")
+        self._line.submit(self._ask, (repository.git, repository.commits, remembered_secrets()))
+
+    def start(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
+        """Queues a call. The function also gets that process's `repository`, by name."""
+        return self._line.submit(self._ask, (function, arguments))
+
+    def result(self, call: Future[Result]) -> Result | None:
+        """Waits for a call. None if it failed."""
+        while not wait([call], timeout=0.1).done:
+            self._check()
+        return None if call.exception() else call.result()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._line.submit(self._process.communicate)  # closes the pipes
+        self._line.shutdown(wait=False)
+
+    def _ask(self, message: object) -> Any:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        try:
+            requests.write(pickle.dumps(message))
+            requests.flush()
+            return pickle.load(replies)
+        except BaseException:
+            self._process.kill()  # a later call could be given the rest of this one's reply
+            replies.close()
+            raise
+
+
+@contextmanager
+def second_process(
+    captured: CapturedChange, check: Callable[[], None]
+) -> Iterator[SecondProcess | None]:
+    repository, process = captured.repository, None
+    with ExitStack() as stack:
+        if len(captured.change.readable()) > FEW_FILES and isinstance(repository, GitRepository):
+            with suppress(OSError):
+                # A process that is killed can't remove its own temporary files.
+                scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+                process = SecondProcess(repository, stack.enter_context(scratch), check)
+                stack.callback(process.close)
+        yield process
+
+
+def serve() -> None:
+    """The second process. It ends at its first error, or when the first process does."""
+    gc.set_threshold(50_000)  # it makes many small objects, and little garbage
+    git, commits, secrets = pickle.load(sys.stdin.buffer)
+    for secret in secrets:
+        remember_secret(secret)
+    with GitRepository(git, commits) as repository:
+        reply = None
+        while True:
+            sys.stdout.buffer.write(pickle.dumps(reply))
+            sys.stdout.buffer.flush()
+            function, arguments = pickle.load(sys.stdin.buffer)
+            reply = function(*arguments, repository=repository)
