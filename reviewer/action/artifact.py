@@ -8,7 +8,8 @@ import os
 import re
 import secrets
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urljoin
 
@@ -38,20 +39,22 @@ def is_offered() -> bool:
     return bool(os.environ.get("ACTIONS_RUNTIME_TOKEN") and os.environ.get("ACTIONS_RESULTS_URL"))
 
 
-def upload(name: str, archive: bytes) -> str:
-    """Returns the artifact's id. GitHub's protocol is internal, so a failure should only warn."""
+def create(name: str) -> str:
+    """Returns the address for its bytes. Nobody sees an artifact until it is filled."""
     if re.search(r'["\\/:<>|*?\r\n]', name):
         raise ReviewError('the input artifact-name may hold none of " \\ / : < > | * ?')
-    try:
+    with _known_protocol():
         made = _call("CreateArtifact", name=name, version=4)
-        _put_blocks(made.get("signed_upload_url") or made["signedUploadUrl"], archive)
+        return str(made.get("signed_upload_url") or made["signedUploadUrl"])
+
+
+def fill(name: str, url: str, archive: bytes) -> str:
+    """Returns the artifact's id."""
+    with _known_protocol():
+        _put_blocks(url, archive)
         digest = f"sha256:{hashlib.sha256(archive).hexdigest()}"
         done = _call("FinalizeArtifact", name=name, size=str(len(archive)), hash=digest)
         return str(int(done.get("artifact_id") or done["artifactId"]))
-    except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
-        raise ReviewError(
-            "the runner's artifact service, or its token, is not of the form that we know"
-        ) from error
 
 
 def pack(files: Files, beside: bytes = b"") -> bytes:
@@ -64,6 +67,17 @@ def pack(files: Files, beside: bytes = b"") -> bytes:
             ) as entry:
                 entry.writelines(parts)
     return buffer.getvalue()
+
+
+@contextmanager
+def _known_protocol() -> Iterator[None]:
+    """GitHub's protocol is internal, so a change to it should only warn."""
+    try:
+        yield
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
+        raise ReviewError(
+            "the runner's artifact service, or its token, is not of the form that we know"
+        ) from error
 
 
 def _call(method: str, **fields: object) -> Any:

@@ -4,10 +4,8 @@ import json
 import os
 import signal
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +13,7 @@ from pathlib import Path
 from rich.console import Console
 
 from reviewer.action import artifact, runner
+from reviewer.action.upload import Upload
 from reviewer.app.exits import why_tripped
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.errors import ReviewError
@@ -24,7 +23,6 @@ from reviewer.github.home import is_planted, workspace
 from reviewer.github.publish import Published
 from reviewer.github.status import StatusComment
 from reviewer.report import markdown, terminal
-from reviewer.report.bundle import bundle
 from reviewer.report.sarif import sarif
 from reviewer.settings.options import Settings
 from reviewer.settings.overrides import from_variables
@@ -47,7 +45,7 @@ class Job:
         self._reviewed = False
         self._stopped = False
         self._file: Path | None = None
-        self._packing: Future[bytes] | None = None
+        self._upload: Upload | None = None
         self._cancelled_at: float | None = None
         self._interruptible = False
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -69,8 +67,11 @@ class Job:
     def keep(self, run: Run) -> None:
         run.workflow_url = runner.workflow_url()
         self.run, self._reviewed = run, True
-        if artifact.is_offered():  # packed while the review is posted
-            self._packing = ThreadPoolExecutor(1).submit(artifact.pack, bundle(run))
+
+    def start_upload(self) -> None:
+        if artifact.is_offered() and not self._upload:
+            name = self.settings.artifact_name or artifact.default_name(self.run)
+            self._upload = Upload(self.run, name)
 
     def stop(self, ending: Run) -> None:
         """Records an early end. A review that was already done is kept."""
@@ -86,6 +87,7 @@ class Job:
 
     def report(self) -> None:
         run, files = self.run, self._write_files()
+        self.start_upload()
         if tripped := why_tripped(run, self.settings.fail_on):
             self._errors.append(f"The job failed because {tripped}.")
         if self.status_comment:
@@ -104,7 +106,7 @@ class Job:
             }
         )
         self._log()
-        artifact_id = self._upload(summary) if artifact.is_offered() else ""
+        artifact_id = self._finish_upload(self._upload, summary) if self._upload else ""
         runner.write_outputs({"artifact-id": artifact_id})
 
     def _update_status(self, status: StatusComment) -> None:
@@ -173,29 +175,13 @@ class Job:
             for finding in run.findings:
                 runner.annotate(finding)
 
-    def _upload(self, summary: str) -> str:
-        """In a thread, so that a slow service can't use up a cancelled job's last seconds."""
-        run = self.run
-        outcome: list[str | ReviewError] = []
-
-        def upload() -> None:
-            try:
-                name = self.settings.artifact_name or artifact.default_name(run)
-                packed = self._packing.result() if self._packing else artifact.pack(bundle(run))
-                archive = artifact.pack([("summary.md", [summary])], packed)
-                outcome.append(artifact.upload(name, archive))
-            except ReviewError as error:
-                outcome.append(error)
-
-        thread = threading.Thread(target=upload, daemon=True)
-        thread.start()
+    def _finish_upload(self, upload: Upload, summary: str) -> str:
+        upload.summary.set_result(summary)
         deadline = time.monotonic() + UPLOAD_SECONDS
-        while thread.is_alive() and time.monotonic() < deadline:
-            thread.join(0.1)
+        while upload.thread.is_alive() and time.monotonic() < deadline:
+            upload.thread.join(0.1)
             if self._cancelled_at is not None:
                 deadline = min(deadline, self._cancelled_at + GRACE_SECONDS)
-        if outcome and isinstance(outcome[0], str):
-            return outcome[0]
-        why = outcome[0] if outcome else "it did not finish"
-        runner.announce("warning", f"The artifact was not uploaded: {why}.")
-        return ""
+        if not upload.artifact_id:
+            runner.announce("warning", f"The artifact was not uploaded: {upload.problem}.")
+        return upload.artifact_id

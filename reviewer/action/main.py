@@ -77,6 +77,7 @@ def _work(job: Job, overrides: SettingOverrides) -> int:
         job.keep(_review(github, event, overrides, job))
     with suppress(ReviewError, OSError):  # the report warns of it, and the review is paid for
         job.save()
+    job.start_upload()  # beside the posting, which mostly waits
     if settings.post and job.run.status != "cancelled":
         with job.interruptible():
             job.published = publish(github, job.run)
