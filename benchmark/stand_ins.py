@@ -135,8 +135,7 @@ class Bench:
     def _finish(self, process: Process, measure: Measure) -> Measure:
         while process.popen.poll() is None:
             with suppress(OSError, IndexError):
-                peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                measure.megabytes = int(peak) * 1024 / 1e6
+                measure.megabytes = max(measure.megabytes, _megabytes(process.pid))
             time.sleep(0.01)
         measure.seconds = time.monotonic() - measure.seconds
         measure.requests = len(self.github.requests) - measure.requests
@@ -168,6 +167,18 @@ def stand_ins(files: int, *, latency: bool = True) -> Iterator[Bench]:
         model.on("Candidates", found, brief="correctness", when=f'<diff path="{path_of(0)}"')
         model.on(None, lambda call: _peer_answer(call, quote), when=lambda call: call.step is None)
         yield Bench(github, model, github.open_pull(base=base, head=head), Path(folder), files)
+
+
+def _megabytes(pid: int) -> float:
+    """The process's own peak, or what it holds now together with its second process."""
+
+    def size(process: Path, field: str) -> float:
+        return int((process / "status").read_text().split(field)[1].split()[0]) * 1024 / 1e6
+
+    own = Path(f"/proc/{pid}")
+    children = [own.with_name(n) for n in (own / f"task/{pid}/children").read_text().split()]
+    second = [each for each in children if b"second_process" in (each / "cmdline").read_bytes()]
+    return max(size(own, "VmHWM:"), sum(size(each, "VmRSS:") for each in (own, *second)))
 
 
 @route("GET", "~/languages")

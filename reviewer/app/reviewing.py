@@ -23,6 +23,7 @@ from reviewer.review.pipeline import review
 from reviewer.review.prepare import Material, Screening, gather, screen
 from reviewer.review.rank import rank
 from reviewer.review.reuse import reusable_run
+from reviewer.review.second_process import SecondProcess, second_process
 from reviewer.review.shortfall import remedy
 from reviewer.review.tasks import team_tasks
 from reviewer.settings.options import Settings
@@ -136,10 +137,12 @@ class _RunBuilder:
                 self.private_words = PrivateWords({})
         settings = self._adopt(captured, overrides)
         with trace.step("prepare"):
-            screening = self._screen(captured, settings)
-            material = (
-                None if self._no_model else gather(screening.captured, settings, cancellation)
-            )
+            if self._no_model:
+                screening, material = self._screen(captured, settings), None
+            else:
+                second = stack.enter_context(second_process(captured, cancellation.check))
+                screening = self._screen(captured, settings, second)
+                material = gather(screening.captured, settings, cancellation, second)
         if not material:
             run.notices += review_by_checks(screening, settings, trace)
             run.checks_alone = True
@@ -148,7 +151,6 @@ class _RunBuilder:
         run.notices += material.guidance.notices
         if captured.confidential:
             self.private_words = PrivateWords(screening.team.texts() | material.guidance.texts())
-        stack.enter_context(material.related.indexing_ahead())
         with trace.step("load models"):
             models = self._stand_ins or connect_all(settings, self._budget, cancellation)
         briefs = [task.brief for task in team_tasks(screening.team, run.change)]
@@ -180,8 +182,10 @@ class _RunBuilder:
         _skip_if_unwanted(captured, settings)
         return settings
 
-    def _screen(self, captured: CapturedChange, settings: Settings) -> Screening:
-        screening = screen(captured, settings)
+    def _screen(
+        self, captured: CapturedChange, settings: Settings, second: SecondProcess | None = None
+    ) -> Screening:
+        screening = screen(captured, settings, second)
         self.run.change, self.run.posted = screening.captured.change, screening.posted
         self.run.notices += screening.notices
         if {file.skip_kind for file in self.run.change.files} == {SkipKind.NOT_IN_ONLY}:

@@ -141,8 +141,8 @@ def _masked(value: Any) -> Any:
     if isinstance(value, str):
         return redact(value if value.isascii() else value.encode(errors="replace").decode())
     if isinstance(value, BaseModel):
-        fields = redact_tree(vars(value))
-        return value if fields is vars(value) else value.model_copy(update=fields)
+        fields = {name: redact_tree(item) for name, item in list(vars(value).items())}
+        return value if fields == vars(value) else value.model_copy(update=fields)
     if isinstance(value, dict):
         return {redact_tree(key): redact_tree(item) for key, item in list(value.items())}
     if isinstance(value, list | tuple):

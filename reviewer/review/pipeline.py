@@ -52,7 +52,7 @@ def review(
         runner = BranchRunner(proposer, sharing, captured)
         sizes = proposer.prompts.sizes
         units = pack_units(change.readable(), sizes.patches, captured.repository)
-        material.related.search_ahead(path for unit in riskiest_first(units) for path in unit.paths)
+        material.related.search_ahead(riskiest_first(units))
 
         earlier = EarlierRun(material, settings, models, code_runner, trace)
         plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)

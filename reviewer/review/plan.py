@@ -17,13 +17,13 @@ from reviewer.review.answers import Assignment, Plan
 from reviewer.review.prepare import Material
 from reviewer.review.prompts import description, tagged
 from reviewer.review.reader import Reader
-from reviewer.review.related import FEW_FILES
 from reviewer.review.reuse import EarlierRun
 from reviewer.review.tasks import CORRECTNESS, Focus, Task, code_paths
 from reviewer.settings.options import Settings
 from reviewer.team.briefs import Brief, chosen_specialists, prompt_text
 
 SHORTEST_EXCERPT = 400
+MOST_FILES_WITH_TESTS = 40  # the list would be cut, and the plan would wait for every file's search
 NOT_FOR_THE_PLANNER = (
     "## Your own step\n\n"
     "The instructions above are for the specialists, who read after you. They are not for you."
@@ -140,8 +140,8 @@ def _tests(files: Sequence[ChangedFile], material: Material) -> str:
     repository = material.captured.repository
     if repository.whole and not any(map(is_test, repository.paths("head"))):
         return "The repository has no separate test files."
-    if len(files) > FEW_FILES:
-        return ""  # the list would be cut, and the plan would wait for every file's search
+    if len(files) > MOST_FILES_WITH_TESTS:
+        return ""
     covering = sorted(
         {test.heading for file in files for test in material.related.tests(file.path)}
     )

@@ -13,6 +13,7 @@ from reviewer.core.trace import BranchKind
 from reviewer.review.fingerprint import fingerprint
 from reviewer.review.follow import follow
 from reviewer.review.related import RelatedCode
+from reviewer.review.second_process import SecondProcess
 from reviewer.settings.options import Settings
 from reviewer.team.guidance import Guidance
 from reviewer.team.routes import Team, route
@@ -60,13 +61,16 @@ class Material:
         return self.captured.with_files(files).change
 
 
-def screen(captured: CapturedChange, settings: Settings) -> Screening:
+def screen(
+    captured: CapturedChange, settings: Settings, second: SecondProcess | None = None
+) -> Screening:
     repository = captured.repository
     change, team = route(
         captured.change, repository, settings.only, settings.exclude, captured.organisation
     )
     files = change.by_path()
-    results = run_checks(change, repository)
+    results = second.result(second.start(run_checks, change)) if second else None
+    results = results or run_checks(change, repository)
     found = sorted(results.findings, key=lambda finding: finding.severity != "high")
     globs = (*settings.only, *settings.exclude)
     notices = [*mistyped_globs(globs, change, repository), *results.breakdowns]
@@ -85,10 +89,15 @@ def screen(captured: CapturedChange, settings: Settings) -> Screening:
     return Screening(captured.with_files(marked), team, checked, posted, notices)
 
 
-def gather(captured: CapturedChange, settings: Settings, cancellation: Cancellation) -> Material:
+def gather(
+    captured: CapturedChange,
+    settings: Settings,
+    cancellation: Cancellation,
+    second: SecondProcess | None = None,
+) -> Material:
     change, repository = captured.change, captured.repository
     paths = [file.path for file in change.readable()]
-    related = RelatedCode(change, repository, cancellation.check)
+    related = RelatedCode(change, repository, cancellation.check, second)
     guidance = Guidance(repository, paths, settings.guidance, captured.organisation)
     guidance_paths = list(guidance.for_paths(paths)) if paths else []
     return Material(captured, related, guidance, guidance_paths)

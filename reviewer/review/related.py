@@ -2,54 +2,48 @@
 
 import pickle
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
 from functools import cache, partial
 
 from reviewer.analysis.related.excerpts import Excerpt, Related
 from reviewer.analysis.related.search import open_search
-from reviewer.core.change import Change
+from reviewer.analysis.units import Unit
+from reviewer.core.change import Change, ChangedFile
 from reviewer.core.paths import is_prose
 from reviewer.core.repository import Repository
-from reviewer.git.repository import GitRepository
-from reviewer.review.search_process import SearchProcess
+from reviewer.review.second_process import SecondProcess
 
-FEW_FILES = 40  # a plan waits for the search of this many, so nothing would run beside it
+Found = dict[str, bytes]  # each file's `Related`, pickled, which takes a third of the memory
 
 
 class RelatedCode:
     """The first readings start before the last file is searched."""
 
-    def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        change: Change,
+        repository: Repository,
+        check: Callable[[], None],
+        second: SecondProcess | None = None,
+    ) -> None:
         self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
-        self._repository = repository
         self._open = cache(partial(open_search, self._files, repository, check))
         self._check = check
-        self._found: dict[str, bytes] = {}  # pickled, which takes a third of the memory
-        self._process: SearchProcess | None = None
-        self._ahead: Future[None] | None = None  # done once no more will come from the process
-        self._searching = threading.Condition()
+        self._found: Found = {}
+        self._searching = threading.Lock()
+        self._second = second
+        self._ahead: dict[str, Future[Found]] = {}
+        if second and self._files:
+            second.start(_open_there, self._files)
 
-    @contextmanager
-    def indexing_ahead(self) -> Iterator[None]:
-        """For a large change, keeps a second process until the block ends.
-
-        Whatever it fails to bring is searched for on demand, where a lasting failure is reported.
-        """
-        if len(self._files) > FEW_FILES and isinstance(self._repository, GitRepository):
-            with suppress(OSError):
-                self._process = SearchProcess(self._files, self._repository)
-        try:
-            yield
-        finally:
-            if self._process:
-                self._process.stop()
-
-    def search_ahead(self, order: Iterable[str]) -> None:
-        if self._process:
-            paths = list(filter(self.is_pending, dict.fromkeys(order)))
-            self._ahead = self._process.search(paths, self._receive)
+    def search_ahead(self, units: Iterable[Unit]) -> None:
+        if not self._second:
+            return
+        for unit in units:
+            paths = [path for path in unit.paths if path in self._files and path not in self._ahead]
+            self._ahead |= dict.fromkeys(paths, self._second.start(_search_there, paths))
+        self._second.finish()
 
     def search_all(self) -> None:
         for path in self._files:
@@ -64,26 +58,32 @@ class RelatedCode:
     def is_pending(self, path: str) -> bool:
         return path in self._files and path not in self._found
 
-    def _receive(self, path: str, related: bytes) -> None:
-        with self._searching:
-            self._found[path] = related
-            self._searching.notify_all()
-
     def _of(self, path: str) -> Related:
         if path not in self._files:
             return Related([], [])
+        if self._second and path in self._ahead and self.is_pending(path):
+            self._found.update(self._second.result(self._ahead[path]) or {})
         if self.is_pending(path):
-            self._await_or_search(path)
+            self._search_here(path)
         related: Related = pickle.loads(self._found[path])
         return related
 
-    def _await_or_search(self, path: str) -> None:
+    def _search_here(self, path: str) -> None:
         with self._searching:
-            while self.is_pending(path):
+            if self.is_pending(path):  # another thread may have come first
                 self._check()
-                if self._ahead and not self._ahead.done():
-                    self._searching.wait(0.1)
-                else:
-                    self._found[path] = pickle.dumps(self._open()(path))
-            if len(self._found) == len(self._files):
-                self._open.cache_clear()  # frees the index
+                self._found[path] = pickle.dumps(self._open()(path))
+                if len(self._found) == len(self._files):
+                    self._open.cache_clear()  # frees the index
+
+
+_search: Callable[[str], Related]  # set only in the second process
+
+
+def _open_there(files: Mapping[str, ChangedFile], repository: Repository) -> None:
+    global _search
+    _search = open_search(files, repository, check=lambda: None)
+
+
+def _search_there(paths: Sequence[str], **_: object) -> Found:
+    return {path: pickle.dumps(_search(path)) for path in paths}

@@ -49,10 +49,14 @@ class SecondProcess:
             self._check()
         return None if call.exception() else call.result()
 
+    def finish(self) -> None:
+        """Lets it end, and free its memory, when the queued calls are done."""
+        self._line.submit(self._process.communicate)
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._line.submit(self._process.communicate)  # closes the pipes
+        self.finish()  # closes the pipes
         self._line.shutdown(wait=False)
 
     def _ask(self, message: object) -> Any:
@@ -84,7 +88,7 @@ def second_process(
 
 
 def serve() -> None:
-    """The second process. It ends at its first error, or when the first process does."""
+    """The second process. It ends at its first error, or when its input does."""
     gc.set_threshold(50_000)  # it makes many small objects, and little garbage
     git, commits, secrets = pickle.load(sys.stdin.buffer)
     for secret in secrets:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from posixpath import basename
 
 from reviewer.analysis.units import Unit, cut, riskiest_first
@@ -26,9 +27,12 @@ class Focus:
     paths: frozenset[str]
 
     def bears_on(self, paths: Collection[str]) -> bool:
+        return not self._subjects.isdisjoint(paths)
+
+    @cached_property
+    def _subjects(self) -> frozenset[str]:
         """A hint that names some of its files is about those alone."""
-        named = {path for path in self.paths if basename(path) in self.text}
-        return not (named or self.paths).isdisjoint(paths)
+        return frozenset(path for path in self.paths if basename(path) in self.text) or self.paths
 
 
 @dataclass(frozen=True)

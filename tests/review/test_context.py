@@ -74,7 +74,7 @@ def test_no_search_starts_after_a_stop():
 
 @pytest.fixture
 def no_search_ahead(monkeypatch):
-    monkeypatch.setattr(RelatedCode, "indexing_ahead", lambda _: nullcontext())
+    monkeypatch.setattr("reviewer.app.reviewing.second_process", lambda *_: nullcontext())
 
 
 @pytest.mark.usefixtures("no_search_ahead")

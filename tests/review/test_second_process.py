@@ -1,16 +1,18 @@
-"""A large change is searched in a second process, which must change nothing but the time."""
+"""A large change is checked and searched in a second process, which may only save time."""
 
 import os
 import sys
-import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+from reviewer.analysis.units import pack_units
 from reviewer.core import redaction
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.errors import Stopped
-from reviewer.review.related import FEW_FILES, RelatedCode
+from reviewer.review.related import RelatedCode
+from reviewer.review.second_process import FEW_FILES, second_process
 from reviewer.sources.fixtures import trees_capture
 
 SECRET = "our-own-secret-1234"
@@ -56,10 +58,14 @@ def on_demand(captured):
     return [related.code(path) for path in PATHS]
 
 
+def units_of(captured):
+    return pack_units(captured.change.files, 1_000, captured.repository)
+
+
 def ahead(captured, check=lambda: None):
-    related = RelatedCode(captured.change, captured.repository, check)
-    with related.indexing_ahead():
-        related.search_ahead(reversed(PATHS))
+    with second_process(captured, check) as second:
+        related = RelatedCode(captured.change, captured.repository, check, second)
+        related.search_ahead(reversed(units_of(captured)))
         return [related.code(path) for path in PATHS]
 
 
@@ -71,10 +77,32 @@ def test_it_finds_the_same_code_with_the_same_secrets_masked(captured, no_search
     assert 'rate_7("[masked]", "café 7")' in str(expected[7])
 
 
-def test_a_review_reads_what_it_finds(review, model, no_search_here):
-    no_search_here()
-    assert review(BASE, HEAD).status == "complete"
+BROKEN = {**HEAD, "shop/rate_3.py": "def rate_3(a, b):\n    return missing\n"}
+
+
+def assert_checked_and_searched(run, model):
+    assert run.status == "complete"
+    assert [(each.path, each.specialist) for each in run.findings] == [("shop/rate_3.py", "checks")]
     assert "café 7" in "".join(call.text for call in model.calls(brief="correctness"))
+
+
+def test_a_review_takes_its_checks_and_related_code_from_it(
+    review, model, no_search_here, monkeypatch
+):
+    no_search_here()
+    monkeypatch.setattr("reviewer.checks._supported_checks", pytest.fail)
+    assert_checked_and_searched(review(BASE, BROKEN), model)
+
+
+def test_a_review_loses_nothing_when_it_fails(review, model, python_is):
+    python_is("exit 1")
+    assert_checked_and_searched(review(BASE, BROKEN), model)
+
+
+def test_a_small_change_starts_none(review, python_is, tmp_path):
+    python_is(f'touch "{tmp_path}/started"')
+    assert review(BASE, {**BASE, PATHS[0]: HEAD[PATHS[0]]}).status == "complete"
+    assert not (tmp_path / "started").exists()
 
 
 def test_it_imports_nothing_from_the_folder_it_runs_in(
@@ -82,17 +110,27 @@ def test_it_imports_nothing_from_the_folder_it_runs_in(
 ):
     (tmp_path / "pickle.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [os.path.abspath(each) for each in sys.path if each])
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
     no_search_here()
     assert all(ahead(captured))
 
 
-@pytest.mark.parametrize(
-    "script", ["exit 1", "echo not a pickle", f'"{sys.executable}" "$@" | head -c 3000']
-)
+@pytest.mark.parametrize("script", ["exit 1", "echo not a pickle"])
 def test_what_it_fails_to_bring_is_searched_on_demand(captured, python_is, script):
     python_is(script)
     assert ahead(captured) == on_demand(captured)
+
+
+def test_it_may_fail_part_way(captured):
+    def failing_after_two(units):
+        yield from units[:2]
+        second.start(divmod, 1, 0)
+        yield from units[2:]
+
+    with second_process(captured, lambda: None) as second:
+        related = RelatedCode(captured.change, captured.repository, lambda: None, second)
+        related.search_ahead(failing_after_two(units_of(captured)))
+        assert [related.code(path) for path in PATHS] == on_demand(captured)
 
 
 def test_it_need_not_start_at_all(captured, monkeypatch, tmp_path):
@@ -100,18 +138,18 @@ def test_it_need_not_start_at_all(captured, monkeypatch, tmp_path):
     assert ahead(captured) == on_demand(captured)
 
 
-def test_a_stop_ends_the_wait_and_the_process(captured, python_is, tmp_path):
-    pid_file, stop = tmp_path / "pid", Cancellation()
-    python_is(f'echo $$ > "{pid_file}.new"; mv "{pid_file}.new" "{pid_file}"; exec sleep 600')
+def test_a_stop_ends_the_wait_and_leaves_nothing_behind(captured, python_is, tmp_path):
+    note, stop = tmp_path / "note", Cancellation()
+    python_is(f'echo $$ $(mktemp) > "{note}.new"; mv "{note}.new" "{note}"; exec sleep 600')
 
     def stop_once_it_runs():
-        if pid_file.exists():
+        if note.exists():
             stop.cancel()
         stop.check()
 
     with pytest.raises(Stopped):
         ahead(captured, stop_once_it_runs)
+    pid, temporary_file = note.read_text().split()
+    assert not Path(temporary_file).exists()
     with pytest.raises(ProcessLookupError):
-        for _ in range(600):
-            os.kill(int(pid_file.read_text()), 0)
-            time.sleep(0.05)
+        os.kill(int(pid), 0)
