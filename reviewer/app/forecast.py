@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from reviewer.analysis.units import pack_units
 from reviewer.core.trace import Usage
 from reviewer.models.listing import Listing, bundled_table
 from reviewer.models.names import endpoint, wants_model
@@ -36,7 +35,7 @@ def forecast(material: Material, team: Team, settings: Settings) -> Forecast:
     tasks = [*specialists, *team_tasks(team, change)]
     material.related.search_all()
     loads = []
-    for unit in pack_units(change.readable(), prompts.sizes.patches, material.captured.repository):
+    for unit in material.units(prompts.sizes.patches):
         if briefs := [task.brief.name for task in tasks if not task.paths.isdisjoint(unit.paths)]:
             loads.append(Load.of(unit, briefs, prompts))
     price, plan = listing.price(0), bool(code) and not settings.quick

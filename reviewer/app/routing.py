@@ -3,16 +3,16 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from reviewer.analysis.units import Unit, pack_units
+from reviewer.analysis.units import Unit
 from reviewer.app.forecast import Forecast, forecast
 from reviewer.app.organisation import adopt_rules
 from reviewer.app.targets import capture_for
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.change import Change
-from reviewer.review.prepare import gather
+from reviewer.review.prepare import gather, routed
 from reviewer.settings.overrides import SettingOverrides
 from reviewer.team.guidance import Guidance
-from reviewer.team.routes import Team, route
+from reviewer.team.routes import Team
 from reviewer.team.skips import mistyped_globs
 
 
@@ -34,15 +34,12 @@ def route_target(target: str | None, overrides: SettingOverrides) -> Routing:
         captured = capture_for(target, without_reuse)(stack)
         captured, overrides = adopt_rules(captured, overrides, stack)
         settings, repository = overrides.settings(), captured.repository
-        organisation = captured.organisation
-        change, team = route(
-            captured.change, repository, settings.only, settings.exclude, organisation
-        )
+        change, team = routed(captured, settings)
         material = gather(captured.with_files(change.files), settings, Cancellation())
         expected = forecast(material, team, settings)
         guidance = material.guidance
         sizes = guidance.sizes(settings.context_window)
-        units = pack_units(change.readable(), sizes.patches, repository)
+        units = material.units(sizes.patches)
         slips = list(mistyped_globs((*settings.only, *settings.exclude), change, repository))
     cuts = guidance.cuts((unit.paths for unit in units), sizes)
     notices = [*slips, *guidance.notices, *cuts]

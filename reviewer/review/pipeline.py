@@ -3,7 +3,6 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from reviewer.analysis.units import pack_units, riskiest_first
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.run import Check
 from reviewer.core.trace import BranchKind, Trace
@@ -50,11 +49,10 @@ def review(
         proposer, verifier = open_readers(material, models, code_runner, settings.language, trace)
         sharing = SharingVerifier(Verifier(verifier, captured, settings.verify_batch))
         runner = BranchRunner(proposer, sharing, captured)
-        sizes = proposer.prompts.sizes
-        units = pack_units(change.readable(), sizes.patches, captured.repository)
-        material.related.search_ahead(riskiest_first(units))
-
         earlier = EarlierRun(material, settings, models, code_runner, trace)
+        sizes = proposer.prompts.sizes
+        units = material.units(sizes.patches)
+
         plan = Planner(models.planner, proposer, material, units).plan(settings, earlier)
         rounds = Rounds(runner, earlier, units, plan.cached, settings.concurrency)
 

@@ -1,8 +1,10 @@
 """All that is settled before a model is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
+from reviewer.analysis.units import Unit, pack_units, riskiest_first
 from reviewer.checks import run_checks
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.captured import CapturedChange
@@ -13,11 +15,11 @@ from reviewer.core.trace import BranchKind
 from reviewer.review.fingerprint import fingerprint
 from reviewer.review.follow import follow
 from reviewer.review.related import RelatedCode
-from reviewer.review.second_process import SecondProcess
+from reviewer.review.second_process import SecondProcess, run_job
 from reviewer.settings.options import Settings
 from reviewer.team.guidance import Guidance
-from reviewer.team.routes import Team, route
-from reviewer.team.skips import mistyped_globs
+from reviewer.team.routes import Team, load_team
+from reviewer.team.skips import all_with_skips, mistyped_globs
 
 MOST_CHECK_FINDINGS = 50
 
@@ -41,6 +43,7 @@ class Material:
     related: RelatedCode
     guidance: Guidance
     guidance_paths: list[str]
+    units: Callable[[int], list[Unit]]  # for a size of patches
 
     def digest(self, file: ChangedFile) -> str:
         """See `ChangedFile.digest`."""
@@ -61,16 +64,27 @@ class Material:
         return self.captured.with_files(files).change
 
 
+def routed(
+    captured: CapturedChange, settings: Settings, second: SecondProcess | None = None
+) -> tuple[Change, Team]:
+    """A copy of the change in which each file has its areas, and the reason if it is skipped."""
+    change, repository = captured.change, captured.repository
+    team = load_team(repository, change.author, captured.organisation)
+    skip = partial(all_with_skips, change.files, only=settings.only, exclude=settings.exclude)
+    files = [
+        file.model_copy(update={"areas": team.areas_of(file)})
+        for file in run_job(second, skip, repository)
+    ]
+    return change.model_copy(update={"files": files}), team
+
+
 def screen(
     captured: CapturedChange, settings: Settings, second: SecondProcess | None = None
 ) -> Screening:
     repository = captured.repository
-    change, team = route(
-        captured.change, repository, settings.only, settings.exclude, captured.organisation
-    )
+    change, team = routed(captured, settings, second)
     files = change.by_path()
-    results = second.result(second.start(run_checks, change)) if second else None
-    results = results or run_checks(change, repository)
+    results = run_job(second, partial(run_checks, change), repository)
     found = sorted(results.findings, key=lambda finding: finding.severity != "high")
     globs = (*settings.only, *settings.exclude)
     notices = [*mistyped_globs(globs, change, repository), *results.breakdowns]
@@ -97,10 +111,19 @@ def gather(
 ) -> Material:
     change, repository = captured.change, captured.repository
     paths = [file.path for file in change.readable()]
-    related = RelatedCode(change, repository, cancellation.check, second)
+    related = RelatedCode(change, repository, cancellation.check)
     guidance = Guidance(repository, paths, settings.guidance, captured.organisation)
     guidance_paths = list(guidance.for_paths(paths)) if paths else []
-    return Material(captured, related, guidance, guidance_paths)
+
+    @cache
+    def units(size: int) -> list[Unit]:
+        return run_job(second, partial(pack_units, change.readable(), size), repository)
+
+    if second:
+        # The models are not loaded yet, but all except the smallest windows give this size.
+        related.search_ahead(second, riskiest_first(units(guidance.sizes(None).patches)))
+        second.finish()
+    return Material(captured, related, guidance, guidance_paths, units)
 
 
 def _unread_if_broken_by_its_move(file: ChangedFile, checked: Sequence[Finding]) -> ChangedFile:

@@ -3,7 +3,6 @@
 import pickle
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from functools import cache, partial
 
 from reviewer.analysis.related.excerpts import Excerpt, Related
@@ -20,30 +19,22 @@ Found = dict[str, bytes]  # each file's `Related`, pickled, which takes a third 
 class RelatedCode:
     """The first readings start before the last file is searched."""
 
-    def __init__(
-        self,
-        change: Change,
-        repository: Repository,
-        check: Callable[[], None],
-        second: SecondProcess | None = None,
-    ) -> None:
+    def __init__(self, change: Change, repository: Repository, check: Callable[[], None]) -> None:
         self._files = {file.path: file for file in change.readable() if not is_prose(file.path)}
         self._open = cache(partial(open_search, self._files, repository, check))
         self._check = check
         self._found: Found = {}
         self._searching = threading.Lock()
-        self._second = second
-        self._ahead: dict[str, Future[Found]] = {}
-        if second and self._files:
-            second.start(_open_there, self._files)
+        self._ahead: dict[str, Callable[[], Found | None]] = {}
 
-    def search_ahead(self, units: Iterable[Unit]) -> None:
-        if not self._second:
+    def search_ahead(self, second: SecondProcess, units: Iterable[Unit]) -> None:
+        if not self._files:
             return
+        second.start(partial(_open_there, self._files))
         for unit in units:
             paths = [path for path in unit.paths if path in self._files and path not in self._ahead]
-            self._ahead |= dict.fromkeys(paths, self._second.start(_search_there, paths))
-        self._second.finish()
+            job = second.start(partial(_search_there, paths))
+            self._ahead |= dict.fromkeys(paths, partial(second.result, job))
 
     def search_all(self) -> None:
         for path in self._files:
@@ -61,8 +52,8 @@ class RelatedCode:
     def _of(self, path: str) -> Related:
         if path not in self._files:
             return Related([], [])
-        if self._second and path in self._ahead and self.is_pending(path):
-            self._found.update(self._second.result(self._ahead[path]) or {})
+        if self.is_pending(path) and path in self._ahead:
+            self._found.update(self._ahead[path]() or {})
         if self.is_pending(path):
             self._search_here(path)
         related: Related = pickle.loads(self._found[path])

@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from reviewer.core.captured import CapturedChange
 from reviewer.core.redaction import remember_secret, remembered_secrets
+from reviewer.core.repository import Repository
 from reviewer.git.repository import GitRepository
 
 FEW_FILES = 40  # for so few, starting it takes longer than the work
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 
 class SecondProcess:
     def __init__(self, repository: GitRepository, scratch: str, check: Callable[[], None]) -> None:
+        self.takes_jobs = True
         self._check = check
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-c", _PROGRAM, *sys.path],
@@ -39,18 +41,19 @@ class SecondProcess:
         self._line = ThreadPoolExecutor(1, thread_name_prefix="second process")
         self._line.submit(self._ask, (repository.git, repository.commits, remembered_secrets()))
 
-    def start(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
-        """Queues a call. The function also gets that process's `repository`, by name."""
-        return self._line.submit(self._ask, (function, arguments))
+    def start(self, job: Callable[..., Result]) -> Future[Result]:
+        """Queues a job, which is called with that process's `repository`, by name."""
+        return self._line.submit(self._ask, job)
 
-    def result(self, call: Future[Result]) -> Result | None:
-        """Waits for a call. None if it failed."""
-        while not wait([call], timeout=0.1).done:
+    def result(self, job: Future[Result]) -> Result | None:
+        """Waits for a job. None if it failed."""
+        while not wait([job], timeout=0.1).done:
             self._check()
-        return None if call.exception() else call.result()
+        return None if job.exception() else job.result()
 
     def finish(self) -> None:
-        """Lets it end, and free its memory, when the queued calls are done."""
+        """Lets it end, and free its memory, when the queued jobs are done."""
+        self.takes_jobs = False
         self._line.submit(self._process.communicate)
 
     def close(self) -> None:
@@ -63,12 +66,12 @@ class SecondProcess:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         try:
-            requests.write(pickle.dumps(message))
+            pickle.dump(message, requests)
             requests.flush()
             return pickle.load(replies)
-        except BaseException:
-            self._process.kill()  # a later call could be given the rest of this one's reply
-            replies.close()
+        except Exception:
+            self._process.kill()  # a later job could be given the rest of this one's reply
+            self._process.communicate()
             raise
 
 
@@ -87,6 +90,14 @@ def second_process(
         yield process
 
 
+def run_job(
+    second: SecondProcess | None, job: Callable[..., Result], repository: Repository
+) -> Result:
+    """Does a job in the second process if it can, and otherwise here."""
+    result = second.result(second.start(job)) if second and second.takes_jobs else None
+    return job(repository=repository) if result is None else result
+
+
 def serve() -> None:
     """The second process. It ends at its first error, or when its input does."""
     gc.set_threshold(50_000)  # it makes many small objects, and little garbage
@@ -94,9 +105,11 @@ def serve() -> None:
     for secret in secrets:
         remember_secret(secret)
     with GitRepository(git, commits) as repository:
-        reply = None
+        _reply(None)
         while True:
-            sys.stdout.buffer.write(pickle.dumps(reply))
-            sys.stdout.buffer.flush()
-            function, arguments = pickle.load(sys.stdin.buffer)
-            reply = function(*arguments, repository=repository)
+            _reply(pickle.load(sys.stdin.buffer)(repository=repository))
+
+
+def _reply(result: object) -> None:
+    pickle.dump(result, sys.stdout.buffer)
+    sys.stdout.buffer.flush()

@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from statistics import mean
 
-from reviewer.analysis.units import pack_units
 from reviewer.core.text import plural
 from reviewer.core.trace import Trace
 from reviewer.models.caller import Caller
@@ -65,8 +64,7 @@ def _dollars_needed(caller: Caller, material: Material, settings: Settings, trac
 
 def _loads(prompts: UnitPrompts, settings: Settings, trace: Trace) -> list[Load]:
     """The readings that were planned. With no plan, every specialist would read everything."""
-    captured = prompts.material.captured
-    units = pack_units(captured.change.readable(), prompts.sizes.patches, captured.repository)
+    units = prompts.material.units(prompts.sizes.patches)
     briefs, paths = defaultdict(list), defaultdict(set)
     for step, reading in trace.root.branches():
         if step.status != "reused":

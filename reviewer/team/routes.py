@@ -1,11 +1,11 @@
 """The team's `reviews/` folder, read from the base branch: which playbooks read which files."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewer.core.change import Change, ChangedFile
+from reviewer.core.change import ChangedFile
 from reviewer.core.errors import UsageError, suggest
 from reviewer.core.findings import GENERAL
 from reviewer.core.globs import compile_glob, matches
@@ -13,7 +13,6 @@ from reviewer.core.organisation import ORGANISATION, Organisation
 from reviewer.core.repository import Repository
 from reviewer.team.files import organisations_mistakes, read_team_file, team_file_names
 from reviewer.team.rule_files import GUIDELINES
-from reviewer.team.skips import all_with_skips
 
 TABLE = "reviews/REVIEWERS"
 MAX_PLAYBOOK_CHARACTERS = 20_000
@@ -74,22 +73,6 @@ class Team:
     def areas_of(self, file: ChangedFile) -> list[str]:
         areas = [area for rule in self.rules_for(file) for area in rule.areas]
         return list(dict.fromkeys(areas)) or [GENERAL]
-
-
-def route(
-    change: Change,
-    repository: Repository,
-    only: Sequence[str],
-    exclude: Sequence[str],
-    organisation: Organisation | None = None,
-) -> tuple[Change, Team]:
-    """A copy of the change in which each file has its areas, and the reason if it is skipped."""
-    team = load_team(repository, change.author, organisation)
-    files = [
-        file.model_copy(update={"areas": team.areas_of(file)})
-        for file in all_with_skips(change.files, repository, only, exclude)
-    ]
-    return change.model_copy(update={"files": files}), team
 
 
 def load_team(

@@ -64,8 +64,9 @@ def units_of(captured):
 
 def ahead(captured, check=lambda: None):
     with second_process(captured, check) as second:
-        related = RelatedCode(captured.change, captured.repository, check, second)
-        related.search_ahead(reversed(units_of(captured)))
+        related = RelatedCode(captured.change, captured.repository, check)
+        if second:
+            related.search_ahead(second, reversed(units_of(captured)))
         return [related.code(path) for path in PATHS]
 
 
@@ -86,12 +87,25 @@ def assert_checked_and_searched(run, model):
     assert "café 7" in "".join(call.text for call in model.calls(brief="correctness"))
 
 
-def test_a_review_takes_its_checks_and_related_code_from_it(
+def test_a_review_takes_skips_checks_units_and_related_code_from_it(
     review, model, no_search_here, monkeypatch
 ):
     no_search_here()
-    monkeypatch.setattr("reviewer.checks._supported_checks", pytest.fail)
+    for part_of_a_job in (
+        "team.skips.with_skips",
+        "checks._supported_checks",
+        "analysis.units._pack",
+    ):
+        monkeypatch.setattr(f"reviewer.{part_of_a_job}", pytest.fail)
     assert_checked_and_searched(review(BASE, BROKEN), model)
+
+
+def test_a_small_window_gets_units_of_its_own_size(review, model):
+    head = {**HEAD, **{path: HEAD[path] + f"# {'z' * 70}\n" * 5 for path in PATHS}}
+    for window, is_one_unit in ((200_000, True), (16_000, False)):
+        run = review(BASE, head, specialists="correctness", context_window=window)
+        assert run.status == "complete"
+        assert (len(list(run.branches())) == 1) is is_one_unit
 
 
 def test_a_review_loses_nothing_when_it_fails(review, model, python_is):
@@ -124,12 +138,12 @@ def test_what_it_fails_to_bring_is_searched_on_demand(captured, python_is, scrip
 def test_it_may_fail_part_way(captured):
     def failing_after_two(units):
         yield from units[:2]
-        second.start(divmod, 1, 0)
+        second.start(divmod)
         yield from units[2:]
 
     with second_process(captured, lambda: None) as second:
-        related = RelatedCode(captured.change, captured.repository, lambda: None, second)
-        related.search_ahead(failing_after_two(units_of(captured)))
+        related = RelatedCode(captured.change, captured.repository, lambda: None)
+        related.search_ahead(second, failing_after_two(units_of(captured)))
         assert [related.code(path) for path in PATHS] == on_demand(captured)
 
 
