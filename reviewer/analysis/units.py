@@ -6,8 +6,8 @@ other, never on their sizes. So a file that grows can only split the unit that h
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from posixpath import basename, commonpath
@@ -124,6 +124,10 @@ class Unit:
 
     def only(self, paths: Collection[str]) -> "Unit":
         return Unit(self.name, tuple(piece for piece in self.pieces if piece.file.path in paths))
+
+    def with_files(self, files: Mapping[str, ChangedFile]) -> "Unit":
+        pieces = (replace(piece, file=files[piece.file.path]) for piece in self.pieces)
+        return Unit(self.name, tuple(pieces))
 
     def halves(self) -> list["Unit"]:
         """Two smaller units, or none when it can't be cut."""

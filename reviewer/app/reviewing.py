@@ -23,7 +23,7 @@ from reviewer.review.pipeline import review
 from reviewer.review.prepare import Material, Screening, gather, screen
 from reviewer.review.rank import rank
 from reviewer.review.reuse import reusable_run
-from reviewer.review.second_process import SecondProcess, second_process
+from reviewer.review.second_process import SecondProcess, start_second
 from reviewer.review.shortfall import remedy
 from reviewer.review.tasks import team_tasks
 from reviewer.settings.options import Settings
@@ -137,12 +137,10 @@ class _RunBuilder:
                 self.private_words = PrivateWords({})
         settings = self._adopt(captured, overrides)
         with trace.step("prepare"):
-            if self._no_model:
-                screening, material = self._screen(captured, settings), None
-            else:
-                second = stack.enter_context(second_process(captured, cancellation.check))
-                screening = self._screen(captured, settings, second)
-                material = gather(screening.captured, settings, cancellation, second)
+            second = None if self._no_model else start_second(captured, cancellation.check, stack)
+            screening = self._screen(captured, settings, second)
+            captured = screening.captured  # frees the files as they were before
+            material = None if self._no_model else gather(captured, settings, cancellation, second)
         if not material:
             run.notices += review_by_checks(screening, settings, trace)
             run.checks_alone = True
@@ -183,7 +181,7 @@ class _RunBuilder:
         return settings
 
     def _screen(
-        self, captured: CapturedChange, settings: Settings, second: SecondProcess | None = None
+        self, captured: CapturedChange, settings: Settings, second: SecondProcess | None
     ) -> Screening:
         screening = screen(captured, settings, second)
         self.run.change, self.run.posted = screening.captured.change, screening.posted

@@ -117,7 +117,8 @@ def gather(
 
     @cache
     def units(size: int) -> list[Unit]:
-        return run_job(second, partial(pack_units, change.readable(), size), repository)
+        packed = run_job(second, partial(pack_units, change.readable(), size), repository)
+        return [unit.with_files(captured.files) for unit in packed]  # not the second's copies
 
     if second:
         # The models are not loaded yet, but all except the smallest windows give this size.

@@ -10,9 +10,9 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing
 from typing import Any, TypeVar
 
 from reviewer.core.captured import CapturedChange
@@ -75,19 +75,19 @@ class SecondProcess:
             raise
 
 
-@contextmanager
-def second_process(
-    captured: CapturedChange, check: Callable[[], None]
-) -> Iterator[SecondProcess | None]:
-    repository, process = captured.repository, None
-    with ExitStack() as stack:
-        if len(captured.change.readable()) > FEW_FILES and isinstance(repository, GitRepository):
-            with suppress(OSError):
-                # A process that is killed can't remove its own temporary files.
-                scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-                process = SecondProcess(repository, stack.enter_context(scratch), check)
-                stack.callback(process.close)
-        yield process
+def start_second(
+    captured: CapturedChange, check: Callable[[], None], stack: ExitStack
+) -> SecondProcess | None:
+    """None where there is nothing to gain, or it can't be started. It ends with the stack."""
+    repository = captured.repository
+    if len(captured.change.readable()) <= FEW_FILES or not isinstance(repository, GitRepository):
+        return None
+    try:
+        # A process that is killed can't remove its own temporary files.
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        return stack.enter_context(closing(SecondProcess(repository, scratch, check)))
+    except OSError:
+        return None
 
 
 def run_job(

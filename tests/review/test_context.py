@@ -1,7 +1,7 @@
 """What each step is shown beside its diffs, and what the look-up tools answer."""
 
 import re
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 
 import pytest
 
@@ -74,7 +74,7 @@ def test_no_search_starts_after_a_stop():
 
 @pytest.fixture
 def no_search_ahead(monkeypatch):
-    monkeypatch.setattr("reviewer.app.reviewing.second_process", lambda *_: nullcontext())
+    monkeypatch.setattr("reviewer.app.reviewing.start_second", lambda *_: None)
 
 
 @pytest.mark.usefixtures("no_search_ahead")

@@ -12,7 +12,7 @@ from reviewer.core import redaction
 from reviewer.core.cancellation import Cancellation
 from reviewer.core.errors import Stopped
 from reviewer.review.related import RelatedCode
-from reviewer.review.second_process import FEW_FILES, second_process
+from reviewer.review.second_process import FEW_FILES, start_second
 from reviewer.sources.fixtures import trees_capture
 
 SECRET = "our-own-secret-1234"
@@ -63,7 +63,8 @@ def units_of(captured):
 
 
 def ahead(captured, check=lambda: None):
-    with second_process(captured, check) as second:
+    with ExitStack() as stack:
+        second = start_second(captured, check, stack)
         related = RelatedCode(captured.change, captured.repository, check)
         if second:
             related.search_ahead(second, reversed(units_of(captured)))
@@ -141,7 +142,8 @@ def test_it_may_fail_part_way(captured):
         second.start(divmod)
         yield from units[2:]
 
-    with second_process(captured, lambda: None) as second:
+    with ExitStack() as stack:
+        second = start_second(captured, lambda: None, stack)
         related = RelatedCode(captured.change, captured.repository, lambda: None)
         related.search_ahead(second, failing_after_two(units_of(captured)))
         assert [related.code(path) for path in PATHS] == on_demand(captured)
