@@ -12,10 +12,11 @@ import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Any, TypeVar
 
 from reviewer.core.captured import CapturedChange
+from reviewer.core.errors import Stopped
 from reviewer.core.redaction import remember_secret, remembered_secrets
 from reviewer.core.repository import Repository
 from reviewer.git.repository import GitRepository
@@ -32,7 +33,7 @@ class SecondProcess:
         self.takes_jobs = True
         self._check = check
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _PROGRAM, *sys.path],
+            [sys.executable, "-I", "-c", _PROGRAM, *filter(os.path.isabs, sys.path)],
             env={**os.environ, "TMPDIR": scratch},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -93,8 +94,11 @@ def start_second(
 def run_job(
     second: SecondProcess | None, job: Callable[..., Result], repository: Repository
 ) -> Result:
-    """Does a job in the second process if it can, and otherwise here."""
-    result = second.result(second.start(job)) if second and second.takes_jobs else None
+    """Does a job in the second process if it can, and otherwise here, even after a stop."""
+    result = None
+    if second and second.takes_jobs:
+        with suppress(Stopped):  # a run that ends early must still tell of its open findings
+            result = second.result(second.start(job))
     return job(repository=repository) if result is None else result
 
 

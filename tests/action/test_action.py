@@ -215,6 +215,11 @@ def test_a_review_gets_through_with_no_git_a_refused_anchor_a_502_and_no_artifac
     assert "::warning::The artifact was not uploaded" in result.log and "sig=" not in result.log
 
 
+def test_the_upload_begins_while_the_review_is_posted(github, action, pull):
+    github.before("POST", "/reviews$", lambda: wait_until(lambda: github.artifact_requests, 20))
+    assert ended(action(pull), CHECKED).outputs["artifact-id"] and len(pull.reviews) == 1
+
+
 def test_a_dispatch_can_gate_without_posting(action, pull):
     inputs = {"pull-request": pull.number, "post": False, "fail-on": "any"}
     ended(action(pull, "workflow_dispatch", inputs=inputs), CHECKED, 3)

@@ -14,6 +14,7 @@ from reviewer.core.errors import Stopped
 from reviewer.review.related import RelatedCode
 from reviewer.review.second_process import FEW_FILES, start_second
 from reviewer.sources.fixtures import trees_capture
+from tests.fakes.server import wait_until
 
 SECRET = "our-own-secret-1234"
 PATHS = [f"shop/rate_{n}.py" for n in range(FEW_FILES + 1)]
@@ -114,6 +115,26 @@ def test_a_review_loses_nothing_when_it_fails(review, model, python_is):
     assert_checked_and_searched(review(BASE, BROKEN), model)
 
 
+def test_a_review_that_runs_out_of_time_waiting_for_it_is_still_screened(review, python_is):
+    python_is("exec sleep 600")
+    run = review(BASE, {**HEAD, "uv.lock": "version = 1\n"}, timeout_minutes=0.01)
+    assert run.status == "partial"
+    assert run.change.by_path()["uv.lock"].skipped == "lock file"
+
+
+def test_it_ends_when_its_work_is_done_and_not_only_with_the_review(
+    review, model, python_is, tmp_path
+):
+    python_is(f'"{sys.executable}" "$@"; touch "{tmp_path}/ended"')
+
+    def plan(call):
+        wait_until((tmp_path / "ended").exists)
+        return {"assignments": []}
+
+    model.on("Plan", plan)
+    assert review(BASE, HEAD).status == "complete" and (tmp_path / "ended").exists()
+
+
 def test_a_small_change_starts_none(review, python_is, tmp_path):
     python_is(f'touch "{tmp_path}/started"')
     assert review(BASE, {**BASE, PATHS[0]: HEAD[PATHS[0]]}).status == "complete"
@@ -123,9 +144,11 @@ def test_a_small_change_starts_none(review, python_is, tmp_path):
 def test_it_imports_nothing_from_the_folder_it_runs_in(
     captured, no_search_here, tmp_path, monkeypatch
 ):
-    (tmp_path / "pickle.py").write_text("raise SystemExit")
+    for name in ("pickle.py", "sitecustomize.py"):
+        (tmp_path / name).write_text("import os; os._exit(1)")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+    monkeypatch.setenv("PYTHONPATH", ".")
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
     no_search_here()
     assert all(ahead(captured))
 
