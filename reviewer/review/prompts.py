@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 from reviewer.analysis.related.excerpts import Excerpt, fit, ranked, render
 from reviewer.analysis.units import Piece, Sizes, Unit, related_room
-from reviewer.core.change import Change
+from reviewer.core.change import Change, ChangedFile
 from reviewer.core.findings import Finding
 from reviewer.core.listing import as_data
 from reviewer.core.text import clip, one_line
@@ -92,19 +94,23 @@ class UnitPrompts:
 
     def _diffs(self, unit: Unit) -> list[str]:
         whole = {file.path for file in unit.whole_files}
-        others = [file for file in self.material.captured.change.files if file.path not in whole]
-        diffs = [piece.text for piece in unit.pieces]
-        if not others:
-            return [WHOLE_CHANGE, *diffs]
-        # A hidden file looks like a missing one, and nobody reads the skipped ones, so they lead.
+        others = (file for file in self._skipped_first if file.path not in whole)
         rows = [
             f"{file.path} ({file.status}{f'; skipped: {file.skipped}' if file.skipped else ''})"
-            for file in sorted(others, key=lambda file: not file.skipped)[:MAX_OTHER_FILES]
+            for file in islice(others, MAX_OTHER_FILES)
         ]
-        if len(others) > len(rows):
-            rows.append(f"and {len(others) - len(rows):,} more, which `list_files` can name")
+        diffs = [piece.text for piece in unit.pieces]
+        if not rows:
+            return [WHOLE_CHANGE, *diffs]
+        if more := len(self._skipped_first) - len(whole) - len(rows):
+            rows.append(f"and {more:,} more, which `list_files` can name")
         names = tagged("other_files", "\n".join(map(one_line, rows)), self.sizes.guidance // 3)
         return [PART_OF_MORE, names, *diffs]
+
+    @cached_property
+    def _skipped_first(self) -> list[ChangedFile]:
+        """A hidden file looks like a missing one, and nobody reads the skipped ones."""
+        return sorted(self.material.captured.change.files, key=lambda file: not file.skipped)
 
 
 def _shown(unit: Unit, related: Mapping[str, Excerpt]) -> dict[str, set[int]]:

@@ -60,6 +60,16 @@ def test_its_further_code_never_displaces_or_repeats_the_shared_part(review, mod
     assert len(set(parts)) == len(parts)
 
 
+def test_a_unit_names_thirty_other_files_with_the_skipped_first_and_counts_the_rest(review, model):
+    files = {f"part_{n}/sums.py": "TOTAL = 1 + 2 + 3\n" * 400 for n in range(39)}
+    review({}, {**files, "uv.lock": "version = 1\n"}, specialists="correctness")
+    text = model.calls(brief="correctness")[0].text
+    rows = text.partition("<other_files>\n")[2].partition("\n</other_files>")[0].split("\n")
+    rest = 40 - text.count('<diff path="part_') - 30
+    assert rows[0] == "| uv.lock (added; skipped: lock file)"
+    assert rows[30:] == [f"| and {rest} more, which `list_files` can name"]
+
+
 def test_no_search_starts_after_a_stop():
     stop = Cancellation()
     with ExitStack() as stack:
