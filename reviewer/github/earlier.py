@@ -3,7 +3,6 @@
 import io
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -92,7 +91,7 @@ def _from_home(home: Path, address: PullAddress) -> Run | None:
 
 def _from_artifacts(github: GitHub, address: PullAddress, name: str | None) -> Run | None:
     for artifact in _trusted_artifacts(github, address, name):
-        with suppress(UsageError, zipfile.BadZipFile, zlib.error, KeyError):
+        with suppress(UsageError):
             run = _download(github, address, artifact)
             if _is_useful(run, address):
                 return run
@@ -150,5 +149,13 @@ def _download(github: GitHub, address: PullAddress, artifact: _Artifact) -> Run:
         raise ReviewError(
             f"its artifact could not be downloaded ({type(error).__name__})."
         ) from error
-    with zipfile.ZipFile(archive) as files, files.open("run.json") as saved:
-        return parse_run(saved.read(MAX_BYTES), artifact.name)
+    return _run_in(archive, artifact.name)
+
+
+def _run_in(archive: io.BytesIO, name: str) -> Run:
+    try:
+        with zipfile.ZipFile(archive) as files, files.open("run.json") as saved:
+            data = saved.read(MAX_BYTES)
+    except Exception as error:  # zipfile's errors for a damaged archive share no base class
+        raise UsageError(f"{name} holds no readable run.") from error
+    return parse_run(data, name)

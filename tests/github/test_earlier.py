@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.action.artifact import default_name
+from reviewer.action.artifact import default_name, pack
 from reviewer.store.runs import save_run
 from tests.fakes.repo import LocalRepo
 from tests.github.samples import open_pull, run_of
@@ -69,6 +69,20 @@ def test_only_this_workflows_own_artifact_is_trusted(github, capture, pull, forg
     else:
         github.add_artifact(github.start_run(pull), default_name(forged), b"junk")
     assert capture(pull).earlier.reason == "genuine"
+
+
+@pytest.mark.parametrize(
+    ("after", "offset", "byte"),
+    [(b"PK\5\6", 19, 49), (b"PK\1\2", 8, 1), (b"PK\1\2", 10, 12), (b"PK\1\2", 10, 99)],
+    ids=["directory's place", "encrypted", "another compression", "unknown compression"],
+)
+def test_a_damaged_artifact_gives_way_to_an_older_one(github, capture, pull, after, offset, byte):
+    upload(github.start_run(pull), pull, run_of(pull, reason="older"))
+    run = run_of(pull, reason="damaged")
+    archive = bytearray(pack([("run.json", run.json_parts())]))
+    archive[archive.rindex(after) + offset] = byte
+    github.add_artifact(github.start_run(pull), default_name(run), bytes(archive))
+    assert capture(pull).earlier.reason == "older"
 
 
 def test_without_the_permission_nothing_is_reused_and_a_notice_names_it(github, capture, pull):
