@@ -16,11 +16,13 @@ import os
 import signal
 import sys
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from multiprocessing.connection import wait
 from pathlib import Path
 
 from benchmark.faulty import DOUBLES, MISTAKEN, OPENS, SKIPS, Dice, FaultyGitHub, FaultyModel
@@ -46,6 +48,8 @@ OUTPUTS = {
 }
 CRASHES = ("Traceback (most recent call last)", "a bug in code-review-agent", "a bug of its own")
 HANG_SECONDS = 180
+# Starting a child reads the others' exit statuses. A thread that reads one second is told 255.
+_REAPING = threading.Lock()
 SHORTER_LIMITS = {"call-timeout": 4, "timeout-minutes": 0.5}  # a rate limit may never lift
 SHORTENED = {
     **{
@@ -219,10 +223,12 @@ def _run_action(scene: Scene, faulty: bool) -> ActionResult:
     log = job.workspace.with_name("log")
     forks = multiprocessing.get_context("forkserver")
     child = forks.Process(target=_enter_action, args=(job.wait().json, log, faulty))
-    child.start()
-    child.join(HANG_SECONDS)
-    child.kill()
-    child.join()
+    with _REAPING:
+        child.start()
+    wait([child.sentinel], HANG_SECONDS)
+    with _REAPING:
+        child.kill()
+        child.join()
     return replace(job.wait(), status=child.exitcode or 0, stdout=log.read_text(errors="replace"))
 
 
